@@ -1,0 +1,70 @@
+# The kinds of target that gpuprim builds, so that each has its settings once.
+
+function(gpuprim_configure_target name)
+  target_include_directories(${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  # Generated code is not ours to warn about or to lint.
+  target_include_directories(${name} SYSTEM PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+  target_compile_options(${name} PRIVATE -Wall -Wextra -Wno-unused-parameter
+    -Wno-missing-field-initializers -ffp-contract=off
+    $<$<BOOL:${GPUPRIM_WERROR}>:-Werror>)
+endfunction()
+
+# gpuprim_add_library(NAME source... [MLIR] [LINK library...] [DEPENDS target...])
+# Only a library marked MLIR can see LLVM's and MLIR's headers.
+function(gpuprim_add_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "MLIR" "" "LINK;DEPENDS")
+  add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
+  gpuprim_configure_target(${name})
+  target_link_libraries(${name} PUBLIC ${arg_LINK})
+  if(arg_DEPENDS)
+    add_dependencies(${name} ${arg_DEPENDS})
+  endif()
+  if(arg_MLIR)
+    target_include_directories(${name} SYSTEM PUBLIC
+      ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+    target_link_libraries(${name} PUBLIC MLIR LLVM)
+  endif()
+endfunction()
+
+# gpuprim_add_tool(NAME source... [LINK library...])
+function(gpuprim_add_tool name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK")
+  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
+  gpuprim_configure_target(${name})
+  target_link_libraries(${name} PRIVATE ${arg_LINK})
+endfunction()
+
+# gpuprim_add_unittest(NAME source... [LINK library...])
+function(gpuprim_add_unittest name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK")
+  gpuprim_add_tool(${name} ${arg_UNPARSED_ARGUMENTS}
+    LINK ${arg_LINK} GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unittests)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# gpuprim_tablegen(TARGET gpuprim/Path/Input.td OUTPUT "-flag -flag" ...)
+# Each output lands beside the input's place in the build tree's include folder.
+function(gpuprim_tablegen target input)
+  cmake_path(GET input PARENT_PATH folder)
+  set(folder ${PROJECT_BINARY_DIR}/include/${folder})
+  file(MAKE_DIRECTORY ${folder})
+  set(includes ${PROJECT_SOURCE_DIR}/include ${MLIR_INCLUDE_DIRS})
+  list(TRANSFORM includes PREPEND -I)
+  set(outputs)
+  while(ARGN)
+    list(POP_FRONT ARGN output flags)
+    separate_arguments(flags)
+    add_custom_command(OUTPUT ${folder}/${output}
+      COMMAND mlir-tblgen ${flags} ${includes} --write-if-changed
+        ${PROJECT_SOURCE_DIR}/include/${input}
+        -o ${folder}/${output} -d ${folder}/${output}.d
+      DEPENDS ${PROJECT_SOURCE_DIR}/include/${input}
+      DEPFILE ${folder}/${output}.d VERBATIM)
+    list(APPEND outputs ${folder}/${output})
+  endwhile()
+  add_custom_target(${target} DEPENDS ${outputs})
+endfunction()

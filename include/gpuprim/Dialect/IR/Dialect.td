@@ -1,0 +1,31 @@
+// The gpuprim dialect, and what all of its ops share.
+#ifndef GPUPRIM_DIALECT_TD
+#define GPUPRIM_DIALECT_TD
+
+include "mlir/IR/OpBase.td"
+
+def GPUPrim_Dialect : Dialect {
+  let name = "gpuprim";
+  let cppNamespace = "::mlir::gpuprim";
+  let summary = "oneDNN's memory-bound primitives, on tensors in any layout";
+  let extraClassDeclaration = [{
+  private:
+    // Each is defined beside what it registers.
+    void registerAttributes();
+
+    void registerPrimitiveOps();
+
+    void registerFusedOps();
+
+    void registerHostOps();
+
+    void registerKernelOps();
+
+  public:
+  }];
+}
+
+class GPUPrim_Op<string mnemonic, list<Trait> traits = []>
+    : Op<GPUPrim_Dialect, mnemonic, traits>;
+
+#endif // GPUPRIM_DIALECT_TD

@@ -1,0 +1,62 @@
+// How code outside MLIR reports failure: a value, or a message with the cause.
+#pragma once
+
+#include <sstream>
+#include <string>
+#include <utility>
+#include <variant>
+
+namespace gpuprim {
+
+struct Error {
+  std::string message;
+};
+
+/// Returns an error whose message is `parts`, printed one after another.
+template <typename... Parts>
+Error makeError(const Parts &...parts) {
+  std::ostringstream message;
+  (message << ... << parts);
+  return {message.str()};
+}
+
+/// A `T`, or the reason why there is none. Converts to true on success.
+template <typename T>
+class [[nodiscard]] Result {
+public:
+  Result(T value) : state(std::move(value)) {}
+  Result(Error error) : state(std::move(error)) {}
+
+  explicit operator bool() const { return state.index() == 0; }
+  T &operator*() { return *std::get_if<T>(&state); }
+  const T &operator*() const { return *std::get_if<T>(&state); }
+  T *operator->() { return std::get_if<T>(&state); }
+  const T *operator->() const { return std::get_if<T>(&state); }
+  const Error &error() const { return *std::get_if<Error>(&state); }
+
+private:
+  std::variant<T, Error> state;
+};
+
+/// Success (`return {};`), or the reason for failure.
+class [[nodiscard]] Status {
+public:
+  Status() = default;
+  Status(Error error) : failure(std::move(error)), failed(true) {}
+
+  explicit operator bool() const { return !failed; }
+  const Error &error() const { return failure; }
+
+private:
+  Error failure;
+  bool failed = false;
+};
+
+} // namespace gpuprim
+
+/// Returns the error of a Status or Result from the enclosing function.
+#define GPUPRIM_TRY(expression)                                                \
+  do {                                                                         \
+    if (auto &&tried = (expression); !tried)                                   \
+      return tried.error();                                                    \
+  } while (false)

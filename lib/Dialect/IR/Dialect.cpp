@@ -1,0 +1,12 @@
+// Sets up the gpuprim dialect.
+#include "gpuprim/Dialect/IR/Dialect.h"
+
+#include "gpuprim/Dialect/IR/Dialect.cpp.inc"
+
+void mlir::gpuprim::GPUPrimDialect::initialize() {
+  // Attributes and the ops that users write.
+
+  // Ops that passes make: launches.
+
+  // Memory accesses in kernels.
+}
