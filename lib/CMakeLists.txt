@@ -1,4 +1,5 @@
 if(GPUPRIM_BUILD_COMPILER)
+  add_subdirectory(Compiler)
   add_subdirectory(Dialect)
   add_subdirectory(Planner)
 endif()

@@ -1,0 +1,3 @@
+if(GPUPRIM_BUILD_COMPILER)
+  add_subdirectory(gpuprim-opt)
+endif()

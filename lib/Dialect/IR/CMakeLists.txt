@@ -5,3 +5,8 @@ gpuprim_add_library(GPUPrimDialect
   Dialect.cpp
   MLIR
   DEPENDS GPUPrimDialectGen)
+
+gpuprim_tablegen(GPUPrimHostOpsGen gpuprim/Dialect/IR/HostOps.td
+  HostOps.h.inc -gen-op-decls HostOps.cpp.inc -gen-op-defs)
+target_sources(GPUPrimDialect PRIVATE HostOps.cpp)
+add_dependencies(GPUPrimDialect GPUPrimHostOpsGen)

@@ -7,6 +7,7 @@ void mlir::gpuprim::GPUPrimDialect::initialize() {
   // Attributes and the ops that users write.
 
   // Ops that passes make: launches.
+  registerHostOps();
 
   // Memory accesses in kernels.
 }

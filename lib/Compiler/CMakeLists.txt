@@ -1,0 +1,4 @@
+gpuprim_add_library(GPUPrimCompiler
+  Registration.cpp
+  MLIR
+  LINK GPUPrimTransforms)

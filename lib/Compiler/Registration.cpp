@@ -1,0 +1,19 @@
+// Registers gpuprim's dialects and passes.
+#include "gpuprim/Registration.h"
+
+#include "gpuprim/Dialect/IR/Dialect.h"
+#include "gpuprim/Dialect/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+void mlir::gpuprim::registerGPUPrimDialects(DialectRegistry &registry) {
+  registry
+      .insert<GPUPrimDialect, arith::ArithDialect, cf::ControlFlowDialect,
+              func::FuncDialect, math::MathDialect, tensor::TensorDialect>();
+}
+
+void mlir::gpuprim::registerGPUPrimPasses() { registerTransformsPasses(); }

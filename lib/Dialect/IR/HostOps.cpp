@@ -1,0 +1,93 @@
+// Syntax and verifiers of gpuprim.view, gpuprim.commit and gpuprim.launch.
+#include "gpuprim/Dialect/IR/HostOps.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+using namespace mlir::gpuprim;
+
+using UnresolvedOperands = SmallVectorImpl<OpAsmParser::UnresolvedOperand>;
+
+static ParseResult parseOffsetBuffers(OpAsmParser &parser,
+                                      UnresolvedOperands &buffers,
+                                      UnresolvedOperands &offsets) {
+  return parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, [&] {
+    return failure(
+        parser.parseOperand(buffers.emplace_back()) || parser.parseLSquare() ||
+        parser.parseOperand(offsets.emplace_back()) || parser.parseRSquare());
+  });
+}
+
+static void printOffsetBuffers(OpAsmPrinter &printer, Operation *,
+                               OperandRange buffers, OperandRange offsets) {
+  printer << '(';
+  llvm::interleaveComma(llvm::zip(buffers, offsets), printer, [&](auto pair) {
+    printer << std::get<0>(pair) << '[' << std::get<1>(pair) << ']';
+  });
+  printer << ')';
+}
+
+#define GET_OP_CLASSES
+#include "gpuprim/Dialect/IR/HostOps.cpp.inc"
+
+void GPUPrimDialect::registerHostOps() {
+  addOperations<
+#define GET_OP_LIST
+#include "gpuprim/Dialect/IR/HostOps.cpp.inc"
+      >();
+}
+
+MemRefType mlir::gpuprim::getBufferType(MLIRContext *context) {
+  return MemRefType::get({ShapedType::kDynamic}, IntegerType::get(context, 8));
+}
+
+LogicalResult ViewOp::verify() {
+  if (!llvm::isPowerOf2_64(getAlignment()))
+    return emitOpError("alignment must be a power of two, but is ")
+           << getAlignmentAttr().getInt();
+  if (getSizes().size() != getType().getNumDynamicDims())
+    return emitOpError("needs a size for each of the type's ")
+           << getType().getNumDynamicDims() << " dynamic dims, but has "
+           << getSizes().size();
+  return success();
+}
+
+LogicalResult CommitOp::verify() {
+  if (!getDestination().getDefiningOp<ViewOp>())
+    return emitOpError("destination must be the result of a gpuprim.view");
+  return success();
+}
+
+LogicalResult LaunchOp::verify() {
+  if (getBuffers().size() != getByteOffsets().size())
+    return emitOpError("needs a byte offset for each of its ")
+           << getBuffers().size() << " buffers, but has "
+           << getByteOffsets().size();
+  return success();
+}
+
+LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  Operation *root =
+      symbols.lookupNearestSymbolFrom(*this, getKernel().getRootReference());
+  // A binary holds its kernel's name as data, not as a symbol.
+  if (root && !root->hasTrait<OpTrait::SymbolTable>() &&
+      !isa<FunctionOpInterface>(root))
+    return success();
+
+  auto kernel =
+      symbols.lookupNearestSymbolFrom<FunctionOpInterface>(*this, getKernel());
+  if (!kernel)
+    return emitOpError("kernel ") << getKernel() << " does not exist";
+  size_t numBuffers = getBuffers().size();
+  ArrayRef<Type> expected = kernel.getArgumentTypes();
+  if (expected.size() < numBuffers ||
+      !llvm::all_of(expected.take_front(numBuffers),
+                    llvm::IsaPred<MemRefType>) ||
+      !llvm::equal(expected.drop_front(numBuffers), getScalars().getTypes()))
+    return emitOpError("passes ")
+           << numBuffers << " buffers and the scalars ("
+           << getScalars().getTypes() << "), but the kernel takes (" << expected
+           << ")";
+  return success();
+}

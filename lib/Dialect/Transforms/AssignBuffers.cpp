@@ -1,0 +1,1 @@
+// Places every tensor of a function in a buffer.

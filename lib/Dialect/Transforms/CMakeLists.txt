@@ -1,0 +1,14 @@
+gpuprim_tablegen(GPUPrimTransformsGen gpuprim/Dialect/Transforms/Passes.td
+  Passes.h.inc "-gen-pass-decls -name Transforms")
+
+gpuprim_add_library(GPUPrimTransforms
+  # Passes on tensors.
+
+  # Passes on buffers.
+  AssignBuffers.cpp
+
+  # Passes on kernels.
+
+  MLIR
+  LINK GPUPrimDialect
+  DEPENDS GPUPrimTransformsGen)

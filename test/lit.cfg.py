@@ -1,0 +1,29 @@
+"""Configures lit. The build's lit.site.cfg.py sets the paths, then loads this."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import lit.formats
+
+if TYPE_CHECKING:
+    # lit defines this before it runs the file.
+    config: Any = None
+
+config.name = "gpuprim"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.dirname(__file__)
+
+config.environment["PATH"] = os.pathsep.join(
+    [config.gpuprim_tools_dir, config.llvm_tools_dir, config.environment["PATH"]]
+)
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+# These locate the OpenCL runtime and configure the sanitizers.
+for name, value in os.environ.items():
+    if name.startswith(("GPUPRIM_", "OCL_ICD_", "XDG_")) or name == "HOME":
+        config.environment[name] = value
+
+config.substitutions.append(("%python", config.python))
+config.substitutions.append(("%{source}", os.path.dirname(config.test_source_root)))
+config.substitutions.append(("%{build}", config.gpuprim_build_dir))
