@@ -1,0 +1,52 @@
+// Compiles MLIR in memory to a bundle. Needs none of MLIR's headers.
+#pragma once
+
+#include "gpuprim/Support/Result.h"
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuprim {
+
+struct CompileOptions {
+  /// The bundle holds kernels for each of these, such as "xe-hpc".
+  std::vector<std::string> targets;
+  /// "spirv" or "ptx". Empty gives each target its own format.
+  std::string format;
+  /// Which of the planner's plans to take; 0 is the one it rates best.
+  int candidate = 0;
+  /// Without fusion, each primitive is a launch of its own.
+  bool fuse = true;
+  /// What diagnostics call the source.
+  std::string sourceName = "<input>";
+};
+
+struct Compilation {
+  std::vector<uint8_t> bundle;
+  /// Each function's launches, plans and workspace, for people to read.
+  std::string explanation;
+};
+
+/// Keeps MLIR's dialects loaded from one compilation to the next. One thread
+/// may use a compiler at a time; separate compilers are independent.
+class Compiler {
+public:
+  Compiler();
+  Compiler(Compiler &&) noexcept;
+  Compiler &operator=(Compiler &&) noexcept;
+  ~Compiler();
+
+  /// `source` is MLIR text or bytecode. The same source and options always give
+  /// the same bytes. An error holds the diagnostics, with their locations.
+  Result<Compilation> compile(std::string_view source,
+                              const CompileOptions &options);
+
+private:
+  struct State;
+  std::unique_ptr<State> state;
+};
+
+} // namespace gpuprim
