@@ -10,3 +10,8 @@ gpuprim_tablegen(GPUPrimHostOpsGen gpuprim/Dialect/IR/HostOps.td
   HostOps.h.inc -gen-op-decls HostOps.cpp.inc -gen-op-defs)
 target_sources(GPUPrimDialect PRIVATE HostOps.cpp)
 add_dependencies(GPUPrimDialect GPUPrimHostOpsGen)
+
+gpuprim_tablegen(GPUPrimKernelOpsGen gpuprim/Dialect/IR/KernelOps.td
+  KernelOps.h.inc -gen-op-decls KernelOps.cpp.inc -gen-op-defs)
+target_sources(GPUPrimDialect PRIVATE KernelOps.cpp)
+add_dependencies(GPUPrimDialect GPUPrimKernelOpsGen)

@@ -10,4 +10,5 @@ void mlir::gpuprim::GPUPrimDialect::initialize() {
   registerHostOps();
 
   // Memory accesses in kernels.
+  registerKernelOps();
 }

@@ -1,0 +1,4 @@
+gpuprim_add_library(GPUPrimTarget
+  KernelInfo.cpp
+  MLIR
+  LINK GPUPrimDialect GPUPrimPlanner)
