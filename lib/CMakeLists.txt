@@ -1,3 +1,6 @@
+add_subdirectory(Bundle)
+add_subdirectory(Support)
+
 if(GPUPRIM_BUILD_COMPILER)
   add_subdirectory(Compiler)
   add_subdirectory(Dialect)

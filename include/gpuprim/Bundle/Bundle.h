@@ -1,0 +1,25 @@
+// A bundle's file: a header with magic, version, size and checksum, and then
+// the FlatBuffer that Bundle.fbs describes.
+#pragma once
+
+#include "gpuprim/Bundle/Bundle_generated.h"
+#include "gpuprim/Support/Result.h"
+
+#include <string>
+#include <string_view>
+
+namespace gpuprim::bundle {
+
+constexpr uint32_t formatVersion = 1;
+
+/// Checks that every index in `bundle` is in range, and that each launch fits
+/// its kernel.
+Status verify(const BundleT &bundle);
+
+/// Verifies `bundle` and returns its file. Equal bundles give equal bytes.
+Result<std::string> seal(const BundleT &bundle);
+
+/// Returns the verified contents of a file that `seal` made.
+Result<BundleT> unseal(std::string_view file);
+
+} // namespace gpuprim::bundle

@@ -1,0 +1,120 @@
+// Finds and opens devices, and manages their memory.
+#pragma once
+
+#include "gpuprim/Support/Result.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuprim::runtime {
+
+class DeviceState;
+
+struct DeviceInfo {
+  /// The back end and a number: `level-zero:0`, `cuda:0`, `opencl:1`.
+  std::string name;
+  /// The name that the driver gives it.
+  std::string description;
+  /// The compiler's target that suits it best.
+  std::string target;
+  bool isGpu = false;
+  /// It takes SPIR-V if true, and PTX if false.
+  bool takesSpirv = true;
+  bool hasF64 = false;
+  std::vector<int64_t> subGroupSizes;
+  int64_t maxGroupSize = 0;
+  int64_t slmBytes = 0;
+  /// The size of the last cache before memory; 0 if the driver does not say.
+  int64_t cacheBytes = 0;
+};
+
+struct DeviceList {
+  /// GPUs come first. The first device is the default.
+  std::vector<DeviceInfo> devices;
+  /// Why a back end offers nothing, or why a device was left out.
+  std::vector<std::string> notes;
+};
+
+DeviceList listDevices();
+
+/// Bytes of device memory, pinned host memory or plain host memory. It owns
+/// nothing.
+struct Buffer {
+  void *data = nullptr;
+  int64_t bytes = 0;
+
+  Buffer slice(int64_t offset, int64_t size) const {
+    return {static_cast<std::byte *>(data) + offset, size};
+  }
+};
+
+enum class MemoryKind : uint8_t {
+  Device,
+  /// Host memory that kernels read and write directly.
+  PinnedHost,
+};
+
+/// Owns memory aligned to 128 bytes; copies share it. The last one to go waits
+/// for the device's work, and then frees it. It keeps its device open.
+class Allocation {
+public:
+  Allocation() = default;
+  Buffer getBuffer() const { return {memory.get(), bytes}; }
+
+private:
+  friend class Device;
+  std::shared_ptr<void> memory;
+  int64_t bytes = 0;
+};
+
+struct DeviceOptions {
+  /// Trades the speed of kernels for the time to build them, where the driver
+  /// can. Values stay the same.
+  bool buildQuickly = false;
+};
+
+/// An open device with one in-order queue. Copies share it, from any thread.
+class Device {
+public:
+  /// `name` is one from listDevices, or a back end alone for its first device,
+  /// or empty for the default.
+  static Result<Device> open(std::string_view name = {},
+                             const DeviceOptions &options = {});
+
+  const DeviceInfo &getInfo() const;
+
+  Result<Allocation> allocate(int64_t bytes,
+                              MemoryKind kind = MemoryKind::Device) const;
+
+  /// Copies between memory of any kinds after all earlier work, and waits.
+  Status copy(void *destination, const void *source, int64_t bytes) const;
+
+  /// Sets each byte of `buffer` after all earlier work, and waits.
+  Status fill(Buffer buffer, uint8_t value) const;
+
+  /// Waits for all earlier work.
+  Status synchronize() const;
+
+  struct Copy {
+    void *destination;
+    const void *source;
+  };
+
+  /// Returns the seconds that one device-to-device copy of `bytes` takes,
+  /// measured as Executable::time measures a call.
+  Result<double> timeCopy(const std::vector<Copy> &copies, int64_t bytes,
+                          int64_t runs) const;
+
+private:
+  friend class Executable;
+  explicit Device(std::shared_ptr<DeviceState> state)
+      : state(std::move(state)) {}
+
+  std::shared_ptr<DeviceState> state;
+};
+
+} // namespace gpuprim::runtime

@@ -1,0 +1,123 @@
+// A compiled function apart from any device: its signature, and the sizes and
+// launches that follow from the shapes of one call.
+#pragma once
+
+#include "gpuprim/Support/Result.h"
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuprim::bundle {
+struct BundleT;
+struct FunctionT;
+struct TargetT;
+} // namespace gpuprim::bundle
+
+namespace gpuprim::runtime {
+
+/// Stands in TensorType::shape for a `?`.
+constexpr int64_t dynamicDim = -1;
+
+struct TensorType {
+  /// As MLIR spells it: f32, ui8, f8E4M3FN...
+  std::string elementType;
+  int64_t elementBits = 0;
+  std::vector<int64_t> shape;
+  /// Empty for row-major.
+  std::string layout;
+  /// The logical dims whose stride is `?`.
+  std::vector<uint32_t> dynamicStrides;
+  bool dynamicOffset = false;
+  int64_t alignment = 0;
+  /// The result that is written in this argument's buffer, or the argument in
+  /// whose buffer this result is written.
+  std::optional<size_t> tiedTo;
+  /// Whether the buffer has bytes that the layout does not address.
+  bool hasGaps = false;
+};
+
+struct Signature {
+  std::vector<TensorType> arguments;
+  std::vector<TensorType> results;
+};
+
+/// What a call says about one argument. Each part may be left out if the type
+/// has no `?` in it. Strides and offset count elements.
+struct Shape {
+  /// All logical dims. The static ones must agree with the type.
+  std::vector<int64_t> dims;
+  /// One for each logical dim. Only those that are `?` in the type are read.
+  std::vector<int64_t> strides;
+  std::optional<int64_t> offset;
+};
+
+struct TensorSize {
+  std::vector<int64_t> dims;
+  /// In elements, even for 4-bit types.
+  std::vector<int64_t> physicalShape;
+  /// The least size of its buffer.
+  int64_t bytes = 0;
+};
+
+/// A kernel that a call would launch.
+struct PlannedLaunch {
+  std::string kernel;
+  int64_t groups = 0;
+  int64_t groupSize = 0;
+  bool largeBuffers = false;
+};
+
+struct CallPlan {
+  std::vector<TensorSize> arguments;
+  std::vector<TensorSize> results;
+  int64_t workspaceBytes = 0;
+  std::vector<PlannedLaunch> launches;
+};
+
+/// One function of one target. It keeps its bundle alive.
+class Function {
+public:
+  const std::string &getName() const;
+  const std::string &getTarget() const;
+  const Signature &getSignature() const { return signature; }
+
+  /// Runs the function's checks, and works out its sizes and launches.
+  /// `shapes` has one entry for each argument, or none if all are static.
+  Result<CallPlan> plan(std::span<const Shape> shapes = {}) const;
+
+private:
+  friend class Bundle;
+  friend class Executable;
+  Function(std::shared_ptr<const bundle::TargetT> target,
+           const bundle::FunctionT &definition);
+
+  std::shared_ptr<const bundle::TargetT> target;
+  const bundle::FunctionT *definition;
+  Signature signature;
+};
+
+/// The verified contents of a bundle file. Copies share them.
+class Bundle {
+public:
+  static Result<Bundle> load(std::string_view bytes);
+  static Result<Bundle> loadFile(const std::string &path);
+
+  std::vector<std::string> getTargets() const;
+
+  /// An empty `name` means the only function, and an empty `target` the first.
+  Result<Function> getFunction(std::string_view name = {},
+                               std::string_view target = {}) const;
+
+private:
+  explicit Bundle(std::shared_ptr<const bundle::BundleT> contents)
+      : contents(std::move(contents)) {}
+
+  std::shared_ptr<const bundle::BundleT> contents;
+};
+
+} // namespace gpuprim::runtime

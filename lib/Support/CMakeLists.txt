@@ -1,0 +1,2 @@
+gpuprim_add_library(GPUPrimSupport
+  File.cpp)
