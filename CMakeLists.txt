@@ -27,6 +27,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GPUPrimEnvironment)
 include(GPUPrimTargets)
 
 if(GPUPRIM_BUILD_COMPILER)
