@@ -1,4 +1,5 @@
 add_subdirectory(Bundle)
+add_subdirectory(Layout)
 add_subdirectory(Support)
 
 if(GPUPRIM_BUILD_COMPILER)

@@ -15,3 +15,16 @@ gpuprim_tablegen(GPUPrimKernelOpsGen gpuprim/Dialect/IR/KernelOps.td
   KernelOps.h.inc -gen-op-decls KernelOps.cpp.inc -gen-op-defs)
 target_sources(GPUPrimDialect PRIVATE KernelOps.cpp)
 add_dependencies(GPUPrimDialect GPUPrimKernelOpsGen)
+
+gpuprim_tablegen(GPUPrimAttributesGen gpuprim/Dialect/IR/Attributes.td
+  Attributes.h.inc -gen-attrdef-decls Attributes.cpp.inc -gen-attrdef-defs)
+gpuprim_tablegen(GPUPrimEnumsGen gpuprim/Dialect/IR/Enums.td
+  Enums.h.inc -gen-enum-decls Enums.cpp.inc -gen-enum-defs)
+target_sources(GPUPrimDialect PRIVATE Attributes.cpp Enums.cpp)
+add_dependencies(GPUPrimDialect GPUPrimAttributesGen GPUPrimEnumsGen)
+target_link_libraries(GPUPrimDialect PUBLIC GPUPrimLayout)
+
+gpuprim_tablegen(GPUPrimFusedOpsGen gpuprim/Dialect/IR/FusedOps.td
+  FusedOps.h.inc -gen-op-decls FusedOps.cpp.inc -gen-op-defs)
+target_sources(GPUPrimDialect PRIVATE FusedOps.cpp)
+add_dependencies(GPUPrimDialect GPUPrimFusedOpsGen)

@@ -5,6 +5,8 @@
 
 void mlir::gpuprim::GPUPrimDialect::initialize() {
   // Attributes and the ops that users write.
+  registerAttributes();
+  registerFusedOps();
 
   // Ops that passes make: launches.
   registerHostOps();

@@ -8,6 +8,7 @@ def GPUPrim_Dialect : Dialect {
   let name = "gpuprim";
   let cppNamespace = "::mlir::gpuprim";
   let summary = "oneDNN's memory-bound primitives, on tensors in any layout";
+  let useDefaultAttributePrinterParser = 1;
   let extraClassDeclaration = [{
   private:
     // Each is defined beside what it registers.

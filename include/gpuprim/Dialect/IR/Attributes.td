@@ -1,0 +1,47 @@
+// The layout attribute, and the tensor types that gpuprim's ops take.
+#ifndef GPUPRIM_ATTRIBUTES_TD
+#define GPUPRIM_ATTRIBUTES_TD
+
+include "gpuprim/Dialect/IR/Dialect.td"
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/TensorEncoding.td"
+
+def GPUPrim_LayoutAttr : AttrDef<GPUPrim_Dialect, "Layout",
+    [DeclareAttrInterfaceMethods<VerifiableTensorEncoding>]> {
+  let mnemonic = "layout";
+  let summary = "Where a tensor's elements live in memory";
+  let description = [{
+    A tensor's encoding. The tensor keeps its logical shape; one with no
+    encoding is row-major.
+
+    The tag is one of oneDNN's letter tags or aliases, and prints as a letter
+    tag. These may follow it, in this order:
+
+    - `strides`: the outer strides, in logical order, in elements or `?`.
+    - `offset`: in elements or `?`. It makes the tensor a view, which owns no
+      padding.
+    - `compensation`: the trailers that follow `i8` data, each as `kind : mask`.
+      The kinds are `s8s8`, `zero_point` and `rnn`.
+
+    ```mlir
+    tensor<8x67x56x56xf16, #gpuprim.layout<nChw16c>>
+    tensor<3x17xf32, #gpuprim.layout<ab, strides = [40, 2]>>
+    tensor<?x64xf16, #gpuprim.layout<ab, strides = [?, 1], offset = ?>>
+    tensor<20x8x3x3xi8, #gpuprim.layout<OIhw4i16o4i, compensation = [s8s8 : 1]>>
+    ```
+  }];
+  let parameters = (ins AttrParameter<"::gpuprim::Layout", "the layout",
+                                      "const ::gpuprim::Layout &">:$layout);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+}
+
+def GPUPrim_Tensor : RankedTensorOf<
+    [Type<CPred<"::mlir::gpuprim::isSupportedElementType($_self)">,
+          "f64, f32, f16, bf16, f8E5M2, f8E4M3FN, f8E8M0FNU, f4E2M1FN, i32, "
+          "i8, ui8, i4 or ui4">]>;
+
+def GPUPrim_ZeroByDefault
+    : DefaultValuedOptionalAttr<F32Attr, "::llvm::APFloat(0.0f)">;
+
+#endif // GPUPRIM_ATTRIBUTES_TD

@@ -1,0 +1,171 @@
+// The one op that every primitive becomes, and the scalar ops of its body.
+#ifndef GPUPRIM_FUSED_OPS_TD
+#define GPUPRIM_FUSED_OPS_TD
+
+include "gpuprim/Dialect/IR/Attributes.td"
+include "gpuprim/Dialect/IR/Enums.td"
+include "mlir/IR/BuiltinAttributes.td"
+include "mlir/Interfaces/DestinationStyleOpInterface.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def GPUPrim_FusedOp : GPUPrim_Op<"fused", [Pure, IsolatedFromAbove,
+    AttrSizedOperandSegments, DestinationStyleOpInterface]> {
+  let summary = "Computes each element of tensors from elements of others";
+  let description = [{
+    For each logical index of the outputs, reads one element of each input, runs
+    the body, and stores what it yields. All outputs share one shape and one
+    layout. Padding becomes zero, compensation trailers are filled from the
+    stored values, and bytes that the layout does not address keep those of the
+    `outs` operand. To read an output's old values, list it in `ins` too.
+
+    Each input has a map from the outputs' index to its own logical index, which
+    must stay within its shape. A map has no symbols, or one for each dim: `sN`
+    is the extent of dim N. A broadcast dim is the constant 0.
+
+    The body takes one argument for each input, integers being signless. It
+    holds scalar `arith` and `math` ops, `convert`, `stochastic_round`,
+    `activation` and `index`.
+
+    ```mlir
+    %r = gpuprim.fused ins(%x, %s : tensor<8x64xf16>, tensor<1x64xf32>)
+        outs(%empty : tensor<8x64xi8, #gpuprim.layout<ba>>)
+        maps [affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (0, d1)>] {
+    ^bb0(%value: f16, %scale: f32):
+      %wide = arith.extf %value : f16 to f32
+      %scaled = arith.mulf %wide, %scale : f32
+      %narrow = gpuprim.convert %scaled : f32 to i8
+      gpuprim.yield %narrow : i8
+    } -> tensor<8x64xi8, #gpuprim.layout<ba>>
+    ```
+  }];
+  let arguments = (ins Variadic<GPUPrim_Tensor>:$inputs,
+                       Variadic<GPUPrim_Tensor>:$outputs,
+                       AffineMapArrayAttr:$maps);
+  let results = (outs Variadic<GPUPrim_Tensor>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    (`ins` `(` $inputs^ `:` type($inputs) `)`)?
+    `outs` `(` $outputs `:` type($outputs) `)` `maps` $maps
+    attr-dict-with-keyword $region `->` type($results)
+  }];
+  let builders = [
+    // The body gets its arguments, and no ops.
+    OpBuilder<(ins "::mlir::ValueRange":$inputs, "::mlir::ValueRange":$outputs,
+                   "::llvm::ArrayRef<::mlir::AffineMap>":$maps)>
+  ];
+  let extraClassDeclaration = [{
+    ::mlir::Block *getBody() { return &getRegion().front(); }
+
+    ::mlir::AffineMap getMap(unsigned input) {
+      return ::mlir::cast<::mlir::AffineMapAttr>(getMaps()[input]).getValue();
+    }
+
+    /// The first output's type, whose shape is the iteration space.
+    ::mlir::RankedTensorType getIterationType() {
+      return ::mlir::cast<::mlir::RankedTensorType>(getOutputs()[0].getType());
+    }
+
+    ::mlir::MutableOperandRange getDpsInitsMutable() {
+      return getOutputsMutable();
+    }
+  }];
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+}
+
+def GPUPrim_YieldOp : GPUPrim_Op<"yield",
+    [Pure, Terminator, HasParent<"FusedOp">]> {
+  let summary = "Gives the elements that a fused op stores, one for each output";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
+}
+
+def GPUPrim_IndexOp : GPUPrim_Op<"index", [Pure, HasParent<"FusedOp">]> {
+  let summary = "A function of the index that a fused op is computing";
+  let description = [{
+    The map has one result, and the dims and symbols of the fused op's maps.
+
+    ```mlir
+    %position = gpuprim.index affine_map<(d0, d1) -> (d0 * 64 + d1)>
+    ```
+  }];
+  let arguments = (ins AffineMapAttr:$map);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$map attr-dict";
+}
+
+class GPUPrim_ScalarOrVectorOf<list<Type> types>
+    : AnyTypeOf<!listconcat(types, [FixedVectorOfNonZeroRankOf<types>])>;
+
+def GPUPrim_ConvertOp : GPUPrim_Op<"convert",
+    [Pure, SameOperandsAndResultShape]> {
+  let summary = "Rounds a value to an element type";
+  let description = [{
+    Rounds once, to nearest with ties to even. Integers saturate and NaN gives
+    0; they are signed unless the op says `unsigned`. Floats overflow as their
+    format does, but with `saturate` an 8-bit float is clamped to its finite
+    range. `f8E8M0FNU` keeps the exponent field of the `f32`.
+
+    ```mlir
+    %byte = gpuprim.convert unsigned %x : f32 to i8
+    %fp8 = gpuprim.convert saturate %x : f32 to f8E4M3FN
+    ```
+  }];
+  let arguments = (ins GPUPrim_ScalarOrVectorOf<[F32, F64]>:$input,
+                       UnitAttr:$isUnsigned, UnitAttr:$saturate);
+  let results =
+      (outs GPUPrim_ScalarOrVectorOf<[AnySignlessInteger, AnyFloat]>:$result);
+  let assemblyFormat = [{
+    (`unsigned` $isUnsigned^)? (`saturate` $saturate^)? $input attr-dict
+    `:` type($input) `to` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+class GPUPrim_ShapedLikeResult<string operand, string element>
+    : TypesMatchWith<operand # " has the result's shape", "result", operand,
+          "::mlir::gpuprim::withElementType($_self, "
+          "::mlir::Builder($_self.getContext()).get" # element # "Type())">;
+
+def GPUPrim_StochasticRoundOp : GPUPrim_Op<"stochastic_round", [Pure,
+    GPUPrim_ShapedLikeResult<"input", "F32">,
+    GPUPrim_ShapedLikeResult<"seed", "I32">,
+    GPUPrim_ShapedLikeResult<"index", "I64">]> {
+  let summary = "Rounds up or down at random, to an 8-bit float";
+  let description = [{
+    Adds random bits to the mantissa bits that the result drops, truncates,
+    clamps to the finite range, and flushes what is below the smallest normal
+    to 0. NaN and infinity convert as usual. The bits come from Philox4x32-10,
+    and depend only on `seed` and `index`.
+
+    ```mlir
+    %fp8 = gpuprim.stochastic_round %x, %seed, %position : f8E4M3FN
+    ```
+  }];
+  let arguments = (ins GPUPrim_ScalarOrVectorOf<[F32]>:$input,
+                       GPUPrim_ScalarOrVectorOf<[I32]>:$seed,
+                       GPUPrim_ScalarOrVectorOf<[I64]>:$index);
+  let results = (outs GPUPrim_ScalarOrVectorOf<[F8E5M2, F8E4M3FN]>:$result);
+  let assemblyFormat =
+      "$input `,` $seed `,` $index attr-dict `:` type($result)";
+}
+
+def GPUPrim_ActivationOp : GPUPrim_Op<"activation",
+    [Pure, SameOperandsAndResultType]> {
+  let summary = "One of the functions of `eltwise`, on a value";
+  let description = [{
+    ```mlir
+    %y = gpuprim.activation relu %x {alpha = 0.1 : f32} : f32
+    ```
+  }];
+  let arguments = (ins GPUPrim_ActivationKind:$kind,
+                       GPUPrim_ScalarOrVectorOf<[F32]>:$input,
+                       GPUPrim_ZeroByDefault:$alpha,
+                       GPUPrim_ZeroByDefault:$beta);
+  let results = (outs GPUPrim_ScalarOrVectorOf<[F32]>:$result);
+  let assemblyFormat = "$kind $input attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+#endif // GPUPRIM_FUSED_OPS_TD

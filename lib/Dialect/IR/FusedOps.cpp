@@ -1,0 +1,181 @@
+// Builds and verifies the fused op and the scalar ops of its body.
+#include "gpuprim/Dialect/IR/FusedOps.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::gpuprim;
+
+#define GET_OP_CLASSES
+#include "gpuprim/Dialect/IR/FusedOps.cpp.inc"
+
+void GPUPrimDialect::registerFusedOps() {
+  addOperations<
+#define GET_OP_LIST
+#include "gpuprim/Dialect/IR/FusedOps.cpp.inc"
+      >();
+}
+
+Type mlir::gpuprim::withElementType(Type type, Type elementType) {
+  if (auto vector = dyn_cast<VectorType>(type))
+    return vector.clone(elementType);
+  return elementType;
+}
+
+namespace {
+
+SmallVector<Type> getScalarTypes(ValueRange tensors) {
+  return llvm::map_to_vector(tensors, [](Value tensor) {
+    return getSignlessType(getElementTypeOrSelf(tensor));
+  });
+}
+
+bool hasNonPositiveDivisor(AffineMap map) {
+  bool found = false;
+  map.walkExprs([&](AffineExpr expr) {
+    auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+    if (!binary || expr.getKind() == AffineExprKind::Add ||
+        expr.getKind() == AffineExprKind::Mul)
+      return;
+    auto divisor = dyn_cast<AffineConstantExpr>(binary.getRHS());
+    found |= divisor && divisor.getValue() <= 0;
+  });
+  return found;
+}
+
+LogicalResult verifyMap(Operation *op, AffineMap map, int64_t rank,
+                        int64_t numResults) {
+  if (map.getNumDims() != rank || map.getNumResults() != numResults ||
+      (map.getNumSymbols() != 0 && map.getNumSymbols() != rank))
+    return op->emitOpError("expected a map with ")
+           << rank << " dims, as many symbols or none, and " << numResults
+           << " results, but got " << AffineMapAttr::get(map);
+  if (hasNonPositiveDivisor(map))
+    return op->emitOpError("a map's divisors must be positive, but got ")
+           << AffineMapAttr::get(map);
+  return success();
+}
+
+/// Tries the first and the last index, where a wrong shape or shift shows.
+LogicalResult verifyCornersInBounds(FusedOp op, unsigned input) {
+  ArrayRef<int64_t> space = op.getIterationType().getShape();
+  if (ShapedType::isDynamicShape(space) || llvm::is_contained(space, 0))
+    return success();
+  MLIRContext *context = op.getContext();
+  auto type = cast<RankedTensorType>(op.getInputs()[input].getType());
+  SmallVector<AffineExpr> extents = getAffineConstantExprs(space, context);
+  SmallVector<AffineExpr> first(space.size(),
+                                getAffineConstantExpr(0, context));
+  SmallVector<AffineExpr> last(extents);
+  for (AffineExpr &index : last)
+    index = index - 1;
+  for (auto [dim, expr] : llvm::enumerate(op.getMap(input).getResults())) {
+    for (ArrayRef<AffineExpr> corner : {ArrayRef(first), ArrayRef(last)}) {
+      auto index = dyn_cast<AffineConstantExpr>(
+          expr.replaceDimsAndSymbols(corner, extents));
+      if (index && !type.isDynamicDim(dim) &&
+          (index.getValue() < 0 || index.getValue() >= type.getDimSize(dim)))
+        return op.emitOpError("reads index ")
+               << index.getValue() << " of dim " << dim << " of input " << input
+               << ", whose extent is " << type.getDimSize(dim);
+    }
+  }
+  return success();
+}
+
+LogicalResult verifyOutputs(FusedOp op) {
+  if (op.getOutputs().empty())
+    return op.emitOpError("needs at least one output");
+  if (!llvm::equal(op.getOutputs().getTypes(), op.getResultTypes()))
+    return op.emitOpError("the results must have the outputs' types");
+  RankedTensorType first = op.getIterationType();
+  for (Type output : op.getResultTypes()) {
+    auto type = cast<RankedTensorType>(output);
+    if (failed(verifyDestinationType(op, type)))
+      return failure();
+    if (type.getShape() != first.getShape() ||
+        getLayout(type) != getLayout(first))
+      return op.emitOpError("outputs must share a shape and a layout, but got ")
+             << first << " and " << type;
+  }
+  return success();
+}
+
+bool isScalarOp(Operation &op) {
+  StringRef dialect = op.getName().getDialectNamespace();
+  return (dialect == "arith" || dialect == "math" ||
+          isa<ConvertOp, StochasticRoundOp, ActivationOp, IndexOp, YieldOp>(
+              op)) &&
+         llvm::all_of(op.getResultTypes(),
+                      [](Type type) { return type.isIntOrFloat(); });
+}
+
+} // namespace
+
+void FusedOp::build(OpBuilder &builder, OperationState &state,
+                    ValueRange inputs, ValueRange outputs,
+                    ArrayRef<AffineMap> maps) {
+  build(builder, state, outputs.getTypes(), inputs, outputs,
+        builder.getAffineMapArrayAttr(maps));
+  Block &body = state.regions.front()->emplaceBlock();
+  for (Type type : getScalarTypes(inputs))
+    body.addArgument(type, state.location);
+}
+
+LogicalResult FusedOp::verify() {
+  if (failed(verifyOutputs(*this)))
+    return failure();
+  if (getMaps().size() != getInputs().size())
+    return emitOpError("needs a map for each of its ")
+           << getInputs().size() << " inputs, but has " << getMaps().size();
+  for (auto [i, input] : llvm::enumerate(getInputs())) {
+    auto type = cast<RankedTensorType>(input.getType());
+    // With no encoding, 4-bit rows may start anywhere, as zero points do.
+    if (type.getEncoding() &&
+        failed(verifySourceType(*this, "input " + Twine(i), type)))
+      return failure();
+    if (failed(verifyMap(*this, getMap(i), getIterationType().getRank(),
+                         type.getRank())) ||
+        failed(verifyCornersInBounds(*this, i)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult FusedOp::verifyRegions() {
+  Block *body = getBody();
+  SmallVector<Type> read = getScalarTypes(getInputs());
+  if (!llvm::equal(body->getArgumentTypes(), read))
+    return emitOpError("the body must take (")
+           << read << "), but takes (" << body->getArgumentTypes() << ")";
+  auto yield = dyn_cast<YieldOp>(body->back());
+  SmallVector<Type> stored = getScalarTypes(getOutputs());
+  if (!yield || !llvm::equal(yield.getOperandTypes(), stored))
+    return emitOpError("the body must end by yielding (") << stored << ")";
+  for (Operation &op : *body) {
+    if (!isScalarOp(op))
+      return op.emitOpError("cannot be in a fused op, which holds only arith, "
+                            "math and gpuprim ops on integers and floats");
+    auto index = dyn_cast<IndexOp>(op);
+    if (index && failed(verifyMap(index, index.getMap(),
+                                  getIterationType().getRank(), 1)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult ConvertOp::verify() {
+  Type type = getElementTypeOrSelf(getType());
+  if (!isSupportedElementType(type))
+    return emitOpError("cannot convert to ") << type;
+  if (getIsUnsigned() && !type.isInteger(8) && !type.isInteger(4))
+    return emitOpError("only i8 and i4 can be unsigned, but got ") << type;
+  if (getSaturate() && !isa<Float8E5M2Type, Float8E4M3FNType>(type))
+    return emitOpError("saturate is for f8E5M2 and f8E4M3FN, but got ") << type;
+  return success();
+}
+
+LogicalResult ActivationOp::verify() {
+  return verifyActivation(*this, getKind(), getAlpha().convertToFloat(),
+                          getBeta().convertToFloat());
+}
