@@ -1,6 +1,9 @@
 gpuprim_add_library(GPUPrimLayout
   Defaults.cpp
   Equivalence.cpp
+  IndexDivision.cpp
+  IndexExpr.cpp
+  IndexTraversal.cpp
   Layout.cpp
   Tag.cpp
   Verify.cpp
