@@ -151,7 +151,7 @@ int64_t evaluate(const IndexExpr &expr,
 
 std::string IndexExpr::str() const {
   std::vector<Term> sorted(terms().begin(), terms().end());
-  std::ranges::stable_sort(sorted, std::greater{}, &Term::coefficient);
+  std::ranges::sort(sorted, std::greater{}, &Term::coefficient);
   std::string text;
   for (const auto &[coefficient, atom] : sorted) {
     if (!text.empty())

@@ -32,7 +32,7 @@ AffineExpr toAffineExpr(const Atom &atom, MLIRContext *context) {
 
 AffineExpr toAffineExpr(const IndexExpr &expr, MLIRContext *context) {
   SmallVector<::gpuprim::Term> terms(expr.terms().begin(), expr.terms().end());
-  llvm::stable_sort(terms, [](const auto &lhs, const auto &rhs) {
+  llvm::sort(terms, [](const auto &lhs, const auto &rhs) {
     return lhs.coefficient > rhs.coefficient;
   });
   AffineExpr sum = getAffineConstantExpr(0, context);
