@@ -92,6 +92,22 @@ int getBitWidth(Type type) {
   return static_cast<int>(type.getIntOrFloatBitWidth());
 }
 
+LogicalResult verifyTensorType(Operation *op, const Twine &role,
+                               RankedTensorType type, bool rowsStartOnBytes) {
+  auto emitError = [&] {
+    return op->emitOpError() << role << " has invalid type " << type << ": ";
+  };
+  Type element = type.getElementType();
+  if (auto attr = dyn_cast_if_present<LayoutAttr>(type.getEncoding()))
+    return attr.verifyEncoding(type.getShape(), element, emitError);
+  if (type.getEncoding())
+    return emitError() << "the encoding must be a #gpuprim.layout";
+  if (!isSupportedElementType(element))
+    return emitError() << "gpuprim has no element type " << element;
+  int bits = std::max(getBitWidth(element), rowsStartOnBytes ? 0 : 8);
+  return report(getLayout(type).verify(type.getShape(), bits), emitError);
+}
+
 } // namespace
 
 Attribute LayoutAttr::parse(AsmParser &parser, Type /*type*/) {
@@ -187,19 +203,14 @@ RankedTensorType mlir::gpuprim::getTensorType(ArrayRef<int64_t> shape,
       shape, elementType, LayoutAttr::get(elementType.getContext(), layout));
 }
 
+LogicalResult mlir::gpuprim::verifyStorageType(Operation *op, const Twine &role,
+                                               RankedTensorType type) {
+  return verifyTensorType(op, role, type, /*rowsStartOnBytes=*/false);
+}
+
 LogicalResult mlir::gpuprim::verifySourceType(Operation *op, const Twine &role,
                                               RankedTensorType type) {
-  auto emitError = [&] {
-    return op->emitOpError() << role << " has invalid type " << type << ": ";
-  };
-  if (!type.getEncoding())
-    return report(getLayout(type).verify(type.getShape(),
-                                         getBitWidth(type.getElementType())),
-                  emitError);
-  auto attr = dyn_cast<LayoutAttr>(type.getEncoding());
-  if (!attr)
-    return emitError() << "the encoding must be a #gpuprim.layout";
-  return attr.verifyEncoding(type.getShape(), type.getElementType(), emitError);
+  return verifyTensorType(op, role, type, /*rowsStartOnBytes=*/true);
 }
 
 LogicalResult mlir::gpuprim::verifyDestinationType(Operation *op,

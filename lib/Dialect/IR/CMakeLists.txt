@@ -28,3 +28,9 @@ gpuprim_tablegen(GPUPrimFusedOpsGen gpuprim/Dialect/IR/FusedOps.td
   FusedOps.h.inc -gen-op-decls FusedOps.cpp.inc -gen-op-defs)
 target_sources(GPUPrimDialect PRIVATE AffineIndex.cpp FusedOps.cpp)
 add_dependencies(GPUPrimDialect GPUPrimFusedOpsGen)
+
+gpuprim_tablegen(GPUPrimPrimitiveOpsGen gpuprim/Dialect/IR/PrimitiveOps.td
+  PrimitiveOps.h.inc -gen-op-decls PrimitiveOps.cpp.inc -gen-op-defs)
+target_sources(GPUPrimDialect PRIVATE
+  FreeOps.cpp PrimitiveOps.cpp PrimitiveVerifiers.cpp)
+add_dependencies(GPUPrimDialect GPUPrimPrimitiveOpsGen)

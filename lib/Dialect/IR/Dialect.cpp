@@ -6,6 +6,7 @@
 void mlir::gpuprim::GPUPrimDialect::initialize() {
   // Attributes and the ops that users write.
   registerAttributes();
+  registerPrimitiveOps();
   registerFusedOps();
 
   // Ops that passes make: launches.

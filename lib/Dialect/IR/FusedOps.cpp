@@ -22,15 +22,7 @@ Type mlir::gpuprim::withElementType(Type type, Type elementType) {
   return elementType;
 }
 
-namespace {
-
-SmallVector<Type> getScalarTypes(ValueRange tensors) {
-  return llvm::map_to_vector(tensors, [](Value tensor) {
-    return getSignlessType(getElementTypeOrSelf(tensor));
-  });
-}
-
-bool hasNonPositiveDivisor(AffineMap map) {
+bool mlir::gpuprim::hasNonPositiveDivisor(AffineMap map) {
   bool found = false;
   map.walkExprs([&](AffineExpr expr) {
     auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
@@ -41,6 +33,14 @@ bool hasNonPositiveDivisor(AffineMap map) {
     found |= divisor && divisor.getValue() <= 0;
   });
   return found;
+}
+
+namespace {
+
+SmallVector<Type> getScalarTypes(ValueRange tensors) {
+  return llvm::map_to_vector(tensors, [](Value tensor) {
+    return getSignlessType(getElementTypeOrSelf(tensor));
+  });
 }
 
 LogicalResult verifyMap(Operation *op, AffineMap map, int64_t rank,
@@ -130,11 +130,8 @@ LogicalResult FusedOp::verify() {
            << getInputs().size() << " inputs, but has " << getMaps().size();
   for (auto [i, input] : llvm::enumerate(getInputs())) {
     auto type = cast<RankedTensorType>(input.getType());
-    // With no encoding, 4-bit rows may start anywhere, as zero points do.
-    if (type.getEncoding() &&
-        failed(verifySourceType(*this, "input " + Twine(i), type)))
-      return failure();
-    if (failed(verifyMap(*this, getMap(i), getIterationType().getRank(),
+    if (failed(verifyStorageType(*this, "input " + Twine(i), type)) ||
+        failed(verifyMap(*this, getMap(i), getIterationType().getRank(),
                          type.getRank())) ||
         failed(verifyCornersInBounds(*this, i)))
       return failure();

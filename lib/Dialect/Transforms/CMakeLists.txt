@@ -3,6 +3,13 @@ gpuprim_tablegen(GPUPrimTransformsGen gpuprim/Dialect/Transforms/Passes.td
 
 gpuprim_add_library(GPUPrimTransforms
   # Passes on tensors.
+  CheckLayouts.cpp
+  Decompose.cpp
+  Extents.cpp
+  Fuse.cpp
+  FusedBuilder.cpp
+  MapComposer.cpp
+  PrimitiveBuilder.cpp
 
   # Passes on buffers.
   AssignBuffers.cpp

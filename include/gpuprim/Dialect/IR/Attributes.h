@@ -6,6 +6,7 @@
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/TensorEncoding.h"
+#include "mlir/IR/Value.h"
 
 #define GET_ATTRDEF_CLASSES
 #include "gpuprim/Dialect/IR/Attributes.h.inc"
@@ -19,6 +20,10 @@ bool isSupportedElementType(Type type);
 /// The type that an element has inside a fused op.
 Type getSignlessType(Type elementType);
 
+inline RankedTensorType getTensorType(Value tensor) {
+  return cast<RankedTensorType>(tensor.getType());
+}
+
 /// Row-major for a tensor with no encoding.
 Layout getLayout(RankedTensorType type);
 
@@ -26,7 +31,13 @@ Layout getLayout(RankedTensorType type);
 RankedTensorType getTensorType(ArrayRef<int64_t> shape, Type elementType,
                                const Layout &layout);
 
-/// Checks that `op` can read a tensor of this type, which messages call `role`.
+/// Checks that a buffer can hold this type, which messages call `role`. With no
+/// encoding, 4-bit rows may start anywhere, as those of oneDNN's zero points
+/// do.
+LogicalResult verifyStorageType(Operation *op, const Twine &role,
+                                RankedTensorType type);
+
+/// Checks that a primitive can read a tensor of this type.
 LogicalResult verifySourceType(Operation *op, const Twine &role,
                                RankedTensorType type);
 

@@ -15,6 +15,9 @@ namespace mlir::gpuprim {
 /// `elementType`, in the shape of `type` if that is a vector.
 Type withElementType(Type type, Type elementType);
 
+/// Whether `map` divides by a constant that no fused op's map may.
+bool hasNonPositiveDivisor(AffineMap map);
+
 } // namespace mlir::gpuprim
 
 #define GET_OP_CLASSES

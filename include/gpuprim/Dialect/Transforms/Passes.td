@@ -6,6 +6,46 @@ include "mlir/Pass/PassBase.td"
 
 // Passes on tensors.
 
+def MaxBuffersOption : Option<"maxBuffers", "max-buffers", "unsigned", "96",
+    "The most tensors that one kernel may read and write">;
+
+def CheckLayouts : Pass<"gpuprim-check-layouts"> {
+  let summary = "Refuses layouts that another dialect's op would ignore";
+  let description = [{
+    Upstream MLIR takes no notice of a tensor's encoding, and would size or copy
+    a laid-out tensor wrongly. So only gpuprim's ops, function boundaries,
+    `arith.constant`, `tensor.empty` and `tensor.dim` may touch one. The pass
+    also refuses arguments and results whose tensor type gpuprim cannot store.
+  }];
+}
+
+def Decompose : Pass<"gpuprim-decompose"> {
+  let summary = "Turns each primitive into a `gpuprim.fused`";
+  let description = [{
+    Later passes then know one op only. Splat constants move into the body, and
+    the rules for dynamic sizes become `cf.assert`s. A sum with too many inputs
+    for one kernel is cut into several, which pass on an `f32` partial sum.
+  }];
+  let options = [MaxBuffersOption];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
+
+def Fuse : Pass<"gpuprim-fuse"> {
+  let summary = "Merges `gpuprim.fused` ops with their producers";
+  let description = [{
+    A chain of primitives becomes one trip through memory. No result changes,
+    as the rounding of each intermediate tensor stays in the body.
+
+    A producer is merged if nothing but fused ops read it, and either they all
+    become one op, or computing it for each moves no more bytes than storing it.
+    The pass takes time linear in the number of ops.
+  }];
+  let options = [MaxBuffersOption];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 // Passes on buffers.
 
 // Passes on kernels.

@@ -1,0 +1,21 @@
+// oneDNN's primitives, and the free ops that give a tensor's bytes a new type.
+#pragma once
+
+#include "gpuprim/Dialect/IR/Attributes.h"
+#include "gpuprim/Dialect/IR/Enums.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#define GET_OP_CLASSES
+#include "gpuprim/Dialect/IR/PrimitiveOps.h.inc"
+
+namespace mlir::gpuprim {
+
+/// Whether `op`, which may be null, yields its one operand's bytes.
+inline bool isFreeOp(Operation *op) {
+  return isa_and_present<BitcastOp, ToPhysicalOp, FromPhysicalOp>(op);
+}
+
+} // namespace mlir::gpuprim

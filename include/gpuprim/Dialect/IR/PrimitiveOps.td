@@ -1,0 +1,305 @@
+// oneDNN's primitives, and the free ops that give a tensor's bytes a new type.
+#ifndef GPUPRIM_PRIMITIVE_OPS_TD
+#define GPUPRIM_PRIMITIVE_OPS_TD
+
+include "gpuprim/Dialect/IR/Attributes.td"
+include "gpuprim/Dialect/IR/Enums.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+// Every primitive takes an optional destination `into`, of the result's type.
+// Bytes that the layout does not address keep that tensor's values.
+class GPUPrim_PrimitiveOp<string mnemonic, list<Trait> traits = []>
+    : GPUPrim_Op<mnemonic, traits # [Pure,
+          OptionalTypesMatchWith<"the destination has the result's type",
+                                 "result", "into", "$_self">]> {
+  dag destination = (ins Optional<GPUPrim_Tensor>:$into);
+  string destinationFormat = " (`into` `(` $into^ `)`)? attr-dict ";
+  let results = (outs GPUPrim_Tensor:$result);
+  let hasVerifier = 1;
+}
+
+class GPUPrim_Clause<string name> {
+  string format = " (`" # name # "` `(` $" # name # "^ `:` type($" # name #
+                  ") `)`)? ";
+}
+
+def GPUPrim_ReorderOp
+    : GPUPrim_PrimitiveOp<"reorder", [AttrSizedOperandSegments]> {
+  let summary = "Changes a tensor's layout and type, and quantizes it";
+  let description = [{
+    Source and result have the same logical shape. Each element is, in `f32`:
+
+    ```
+    v = (src - src_zero_point) * src_scale
+    v = v + (into - sum_zero_point) * beta
+    result = convert(v * (1 / dst_scale) + dst_zero_point)
+    ```
+
+    An absent term is left out, as is the second line if `beta` is 0. With no
+    term at all, a reorder within one element type copies bits.
+
+    A scale or a zero point has rank 0, or the source's rank with each extent 1
+    or the source's. Where its `_groups` attribute, which has an entry for each
+    dim, gives a size `g` above 1, the extent is the source's divided by `g`.
+    A zero point needs an integer tensor on its side.
+
+    For an 8-bit float result, `seed` asks for stochastic rounding, and
+    `saturate` clamps to the finite range.
+
+    ```mlir
+    %blocked = gpuprim.reorder %x : tensor<8x67x56x56xf32>
+        -> tensor<8x67x56x56xf16, #gpuprim.layout<nChw16c>>
+    %weights = gpuprim.reorder %q src_scale(%s : tensor<32x4096xf16>)
+        {src_scale_groups = array<i64: 128, 1>}
+        : tensor<4096x4096xi4> -> tensor<4096x4096xbf16>
+    ```
+  }];
+  let arguments = !con((ins GPUPrim_Tensor:$src,
+      Optional<GPUPrim_Tensor>:$src_scale,
+      Optional<GPUPrim_Tensor>:$src_zero_point,
+      Optional<GPUPrim_Tensor>:$dst_scale,
+      Optional<GPUPrim_Tensor>:$dst_zero_point,
+      Optional<0DTensorOf<[I32]>>:$seed), destination, (ins
+      OptionalAttr<DenseI64ArrayAttr>:$src_scale_groups,
+      OptionalAttr<DenseI64ArrayAttr>:$src_zero_point_groups,
+      OptionalAttr<DenseI64ArrayAttr>:$dst_scale_groups,
+      OptionalAttr<DenseI64ArrayAttr>:$dst_zero_point_groups,
+      GPUPrim_ZeroByDefault:$beta,
+      DefaultValuedOptionalAttr<I32Attr, "0">:$sum_zero_point,
+      UnitAttr:$saturate));
+  let assemblyFormat = "$src" # GPUPrim_Clause<"src_scale">.format #
+      GPUPrim_Clause<"src_zero_point">.format #
+      GPUPrim_Clause<"dst_scale">.format #
+      GPUPrim_Clause<"dst_zero_point">.format # GPUPrim_Clause<"seed">.format #
+      destinationFormat # "`:` type($src) `->` type($result)";
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$src, "::mlir::Type":$elementType,
+                   "const ::gpuprim::Layout &":$layout)>
+  ];
+  let extraClassDeclaration = [{
+    /// Whether `beta` adds the destination's old values.
+    bool accumulates() { return !getBeta().isZero(); }
+
+    /// Whether it does nothing to a value but convert it in the usual way.
+    bool isPlain();
+  }];
+  let hasFolder = 1;
+}
+
+def GPUPrim_BinaryOp
+    : GPUPrim_PrimitiveOp<"binary", [AttrSizedOperandSegments]> {
+  let summary = "Combines two tensors, element by element";
+  let description = [{
+    Computes `convert(kind(lhs * lhs_scale, rhs * rhs_scale))` in `f32`. The
+    kinds are `add`, `sub`, `mul`, `div`, `min` and `max`, which keep NaN;
+    `ge`, `gt`, `le`, `lt`, `eq` and `ne`, which give 1 or 0; and `select`, which
+    gives `lhs` where its `i8` condition is not 0, and `rhs` elsewhere.
+
+    All tensors have one rank, and each its own type and layout. In each dim a
+    source has the result's extent or a static 1, and one has the result's.
+
+    ```mlir
+    %biased = gpuprim.binary add %x, %bias
+        : tensor<8x64x7x7xf16>, tensor<1x64x1x1xf32> -> tensor<8x64x7x7xf16>
+    %chosen = gpuprim.binary select %a, %b, %mask
+        : tensor<4x8xf32>, tensor<4x8xf32>, tensor<4x1xi8> -> tensor<4x8xf32>
+    ```
+  }];
+  let arguments = !con((ins GPUPrim_BinaryKind:$kind,
+      GPUPrim_Tensor:$lhs, GPUPrim_Tensor:$rhs,
+      Optional<RankedTensorOf<[I8]>>:$condition,
+      Optional<0DTensorOf<[F32]>>:$lhs_scale,
+      Optional<0DTensorOf<[F32]>>:$rhs_scale), destination);
+  let assemblyFormat = "$kind $lhs `,` $rhs (`,` $condition^)?" #
+      GPUPrim_Clause<"lhs_scale">.format # GPUPrim_Clause<"rhs_scale">.format #
+      destinationFormat # [{
+    `:` type($lhs) `,` type($rhs) (`,` type($condition)^)? `->` type($result)
+  }];
+  let builders = [
+    // The result takes the broadcast shape, and the layout of `lhs`.
+    OpBuilder<(ins "::mlir::gpuprim::BinaryKind":$kind, "::mlir::Value":$lhs,
+                   "::mlir::Value":$rhs, "::mlir::Type":$elementType,
+                   CArg<"::mlir::Value", "{}">:$condition)>
+  ];
+  let extraClassDeclaration = [{
+    /// `lhs`, `rhs`, and the condition if there is one.
+    ::mlir::OperandRange getSources() {
+      return getOperands().take_front(getCondition() ? 3 : 2);
+    }
+  }];
+}
+
+def GPUPrim_SumOp : GPUPrim_PrimitiveOp<"sum", [AttrSizedOperandSegments]> {
+  let summary = "Adds up scaled tensors";
+  let description = [{
+    Computes `convert(inputs[0] * scales[0] + inputs[1] * scales[1] + ...)` in
+    `f32`, from left to right. Absent scales are 1. All tensors have one shape,
+    and each its own type and layout.
+
+    ```mlir
+    %r = gpuprim.sum %a, %b {scales = array<f32: 1.0, 0.5>}
+        : tensor<4x8xf16>, tensor<4x8xi8, #gpuprim.layout<ba>> -> tensor<4x8xf16>
+    ```
+  }];
+  let arguments = !con((ins Variadic<GPUPrim_Tensor>:$inputs), destination,
+      (ins OptionalAttr<DenseF32ArrayAttr>:$scales));
+  let assemblyFormat =
+      "$inputs" # destinationFormat # "`:` type($inputs) `->` type($result)";
+  let builders = [
+    // The result is laid out as the first blocked input, or else the first.
+    OpBuilder<(ins "::mlir::ValueRange":$inputs, "::mlir::Type":$elementType,
+                   CArg<"::llvm::ArrayRef<float>", "{}">:$scales)>
+  ];
+}
+
+def GPUPrim_ShuffleOp : GPUPrim_PrimitiveOp<"shuffle"> {
+  let summary = "Interleaves the groups of one axis";
+  let description = [{
+    `group_size` must divide the extent C of `axis`. With G for `group_size` and
+    n = C / G, index `c` of the result is index `(c mod n) * G + c div n` of the
+    source. `backward` undoes that. Bits are copied, so the element type stays;
+    the layout may change.
+
+    ```mlir
+    // Reads channels 0, 2, 4, 1, 3, 5.
+    %r = gpuprim.shuffle %x {axis = 1, group_size = 2}
+        : tensor<8x6x7x7xf16> -> tensor<8x6x7x7xf16>
+    ```
+  }];
+  let arguments = !con((ins GPUPrim_Tensor:$src), destination,
+      (ins I64Attr:$axis, I64Attr:$group_size, UnitAttr:$backward));
+  let assemblyFormat =
+      "$src" # destinationFormat # "`:` type($src) `->` type($result)";
+  let builders = [
+    // The result is laid out as the source.
+    OpBuilder<(ins "::mlir::Value":$src, "int64_t":$axis, "int64_t":$groupSize,
+                   CArg<"bool", "false">:$backward)>
+  ];
+  let hasFolder = 1;
+}
+
+def GPUPrim_EltwiseOp : GPUPrim_PrimitiveOp<"eltwise"> {
+  let summary = "Applies a function to each element";
+  let description = [{
+    Computes `convert(kind(src))` in `f32`. The kinds are oneDNN's: `relu`,
+    `elu`, `soft_relu`, `logistic`, `hardsigmoid`, `hardswish`, `gelu_erf`,
+    `gelu_tanh`, `mish`, `swish`, `linear`, `clip`, `clip_v2`, `pow`, `round`,
+    `abs`, `square`, `sqrt`, `exp`, `log` and `tanh`. `alpha` and `beta` mean
+    what they do in oneDNN, and are 0 by default.
+
+    ```mlir
+    %leaky = gpuprim.eltwise relu %x {alpha = 0.1 : f32}
+        : tensor<8x64xf32> -> tensor<8x64xf16>
+    ```
+  }];
+  let arguments = !con((ins GPUPrim_ActivationKind:$kind, GPUPrim_Tensor:$src),
+      destination,
+      (ins GPUPrim_ZeroByDefault:$alpha, GPUPrim_ZeroByDefault:$beta));
+  let assemblyFormat =
+      "$kind $src" # destinationFormat # "`:` type($src) `->` type($result)";
+  let builders = [
+    // The result is laid out as the source.
+    OpBuilder<(ins "::mlir::gpuprim::ActivationKind":$kind,
+                   "::mlir::Value":$src, "::mlir::Type":$elementType,
+                   CArg<"float", "0">:$alpha, CArg<"float", "0">:$beta)>
+  ];
+}
+
+def GPUPrim_PReluOp : GPUPrim_PrimitiveOp<"prelu"> {
+  let summary = "Multiplies the elements that are not positive by weights";
+  let description = [{
+    Computes `convert(src > 0 ? src : src * weights)` in `f32`. In each dim the
+    weights have the source's extent or a static 1.
+
+    ```mlir
+    %r = gpuprim.prelu %x, %slopes
+        : tensor<8x64x7x7xf32>, tensor<1x64x1x1xf32> -> tensor<8x64x7x7xf16>
+    ```
+  }];
+  let arguments =
+      !con((ins GPUPrim_Tensor:$src, GPUPrim_Tensor:$weights), destination);
+  let assemblyFormat = "$src `,` $weights" # destinationFormat #
+      "`:` type($src) `,` type($weights) `->` type($result)";
+}
+
+def GPUPrim_RNNWeightsReorderOp
+    : GPUPrim_PrimitiveOp<"rnn_weights_reorder", [AttrSizedOperandSegments]> {
+  let summary = "Quantizes an RNN's weights to `i8`";
+  let description = [{
+    Computes `convert(src * scale)`; unlike a reorder's `dst_scale`, this scale
+    multiplies. The dims are layers, directions, inputs, gates and outputs.
+    Projection weights have no gates. The scale has rank 0, or varies along gates
+    and outputs only.
+
+    If the result's layout has compensation, it is `rnn` over every dim but the
+    inputs: mask 27, or 11 for projection weights.
+
+    ```mlir
+    %q = gpuprim.rnn_weights_reorder %w scale(%s : tensor<1x1x1x4x64xf32>)
+        : tensor<2x1x32x4x64xf32, #gpuprim.layout<ldgoi>>
+        -> tensor<2x1x32x4x64xi8,
+                  #gpuprim.layout<ldigo, compensation = [rnn : 27]>>
+    ```
+  }];
+  let arguments = !con(
+      (ins GPUPrim_Tensor:$src, Optional<GPUPrim_Tensor>:$scale), destination);
+  let assemblyFormat = "$src" # GPUPrim_Clause<"scale">.format #
+      destinationFormat # "`:` type($src) `->` type($result)";
+}
+
+// A free op launches nothing: its result is its source's bytes.
+class GPUPrim_FreeOp<string mnemonic> : GPUPrim_Op<mnemonic, [Pure]> {
+  let arguments = (ins GPUPrim_Tensor:$source);
+  let results = (outs GPUPrim_Tensor:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
+}
+
+def GPUPrim_BitcastOp : GPUPrim_FreeOp<"bitcast"> {
+  let summary = "Gives a tensor's bytes another type, at no cost";
+  let description = [{
+    Static tensors without gaps may differ in shape, layout and element type, if
+    they take the same number of bytes. Any other tensor keeps its layout and
+    shape, but a dense one without blocks may change its element width together
+    with the static extent of its innermost dim.
+
+    Words are little-endian, and the low half of a byte comes first.
+
+    ```mlir
+    %nibbles = gpuprim.bitcast %words : tensor<?x64xi32> -> tensor<?x512xui4>
+    %gptq = gpuprim.bitcast %packed
+        : tensor<512x64xi32> -> tensor<4096x64xui4, #gpuprim.layout<Ab8a>>
+    ```
+  }];
+}
+
+def GPUPrim_ToPhysicalOp : GPUPrim_FreeOp<"to_physical"> {
+  let summary = "Shows a tensor's bytes as a row-major tensor, at no cost";
+  let description = [{
+    The result has no layout, so any op may take it. Its dims are the outer dims
+    in memory order, then the blocks. A layout with strides or compensation gives
+    one dim that spans the whole buffer, and needs a static shape. A view has no
+    physical tensor.
+
+    ```mlir
+    %p = gpuprim.to_physical %x
+        : tensor<8x67x7x7xf16, #gpuprim.layout<nChw16c>> -> tensor<8x5x7x7x16xf16>
+    ```
+  }];
+}
+
+def GPUPrim_FromPhysicalOp : GPUPrim_FreeOp<"from_physical"> {
+  let summary = "Reads a row-major tensor's bytes in a layout, at no cost";
+  let description = [{
+    The inverse of `to_physical`. What becomes padding must hold zeros. A blocked
+    dim must be static, as its blocks do not tell where its padding starts.
+
+    ```mlir
+    %x = gpuprim.from_physical %p
+        : tensor<8x5x7x7x16xf16> -> tensor<8x67x7x7xf16, #gpuprim.layout<nChw16c>>
+    ```
+  }];
+}
+
+#endif // GPUPRIM_PRIMITIVE_OPS_TD

@@ -1,0 +1,129 @@
+// The steps that all primitives share on their way to a fused op.
+#include "PrimitiveBuilder.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+namespace mlir::gpuprim {
+
+namespace {
+
+/// The first of `sources` that does not broadcast along `dim`, if any.
+Value findFullSource(ValueRange sources, int64_t dim) {
+  for (Value source : sources)
+    if (getTensorType(source).getDimSize(dim) != 1)
+      return source;
+  return sources.front();
+}
+
+} // namespace
+
+PrimitiveBuilder::PrimitiveBuilder(Operation *op, Extents &extents,
+                                   RankedTensorType type, Value into,
+                                   ValueRange sources)
+    : FusedBuilder(op->getLoc()), op(op), extents(extents), type(type),
+      into(into) {
+  for (int64_t dim = 0; dim < type.getRank(); ++dim) {
+    Value full = findFullSource(sources, dim);
+    if (!type.isDynamicDim(dim))
+      shape.push_back(getIndexAttr(type.getDimSize(dim)));
+    else
+      shape.push_back(extents.get(into ? into : full, dim));
+    extents.requireEqual(extents.get(full, dim), shape.back(),
+                         "the source and the destination must agree in dim " +
+                             Twine(dim));
+  }
+}
+
+AffineMap PrimitiveBuilder::matchShape(Value source, const Twine &role) {
+  for (int64_t dim = 0; dim < type.getRank(); ++dim)
+    extents.requireEqual(extents.get(source, dim), shape[dim],
+                         role + " must have the result's extent in dim " +
+                             Twine(dim));
+  return getMultiDimIdentityMap(type.getRank());
+}
+
+AffineMap PrimitiveBuilder::matchBroadcast(Value operand, const Twine &role,
+                                           DenseI64ArrayAttr groups) {
+  SmallVector<AffineExpr> index;
+  for (auto [dim, extent] :
+       llvm::enumerate(getTensorType(operand).getShape())) {
+    int64_t group = groups ? groups[dim] : 1;
+    if (extent == 1 && group == 1 && type.getDimSize(dim) != 1) {
+      index.push_back(getAffineConstantExpr(0));
+      continue;
+    }
+    extents.requireMultiple(shape[dim], group,
+                            role + "'s group size " + Twine(group) +
+                                " must divide the extent of dim " + Twine(dim));
+    OpFoldResult actual = extents.get(operand, static_cast<int64_t>(dim));
+    extents.requireEqual(
+        actual, extents.divideUp(shape[dim], group),
+        role + " must have " +
+            (group == 1 ? "the result's extent" : "an element for each group") +
+            " in dim " + Twine(dim));
+    index.push_back(getAffineDimExpr(dim).floorDiv(group));
+  }
+  return getMap(index);
+}
+
+AffineExpr PrimitiveBuilder::getExtentExpr(int64_t dim) {
+  return type.isDynamicDim(dim) ? getAffineSymbolExpr(dim)
+                                : getAffineConstantExpr(type.getDimSize(dim));
+}
+
+AffineMap PrimitiveBuilder::getMap(ArrayRef<AffineExpr> results) {
+  return getIndexMap(type.getRank(), results, getContext());
+}
+
+Value PrimitiveBuilder::load(Value tensor, AffineMap map) {
+  Value element = read(tensor, map);
+  Type stored = getTensorType(tensor).getElementType();
+  if (stored.isF32())
+    return element;
+  if (stored.isF64())
+    return ConvertOp::create(*this, getF32Type(), element);
+  if (stored.isUnsignedInteger())
+    return createOrFold<arith::UIToFPOp>(getF32Type(), element);
+  if (stored.isInteger())
+    return createOrFold<arith::SIToFPOp>(getF32Type(), element);
+  return createOrFold<arith::ExtFOp>(getF32Type(), element);
+}
+
+Value PrimitiveBuilder::loadSource(Value source, const Twine &role) {
+  return load(source, matchShape(source, role));
+}
+
+Value PrimitiveBuilder::loadBroadcast(Value operand, const Twine &role,
+                                      DenseI64ArrayAttr groups) {
+  return load(operand, matchBroadcast(operand, role, groups));
+}
+
+Value PrimitiveBuilder::convert(Value value, bool saturate) {
+  Type stored = type.getElementType();
+  if (value.getType() == stored)
+    return value;
+  if (stored.isF64())
+    return arith::ExtFOp::create(*this, stored, value);
+  return ConvertOp::create(*this, getSignlessType(stored), value,
+                           stored.isUnsignedInteger(), saturate);
+}
+
+Value PrimitiveBuilder::store(Value element) {
+  // Nothing survives of a destination without gaps, so the op that made it
+  // need not run.
+  if (into && (isa<BlockArgument>(into) ||
+               getLayout(type).mayHaveGaps(type.getShape())))
+    return finish(op, into, element).getResult(0);
+  SmallVector<Value> dynamicExtents;
+  for (int64_t dim = 0; dim < type.getRank(); ++dim)
+    if (type.isDynamicDim(dim))
+      dynamicExtents.push_back(extents.materialize(shape[dim]));
+  OpBuilder outside(op);
+  Value empty =
+      tensor::EmptyOp::create(outside, getLoc(), type, dynamicExtents);
+  return finish(op, empty, element).getResult(0);
+}
+
+} // namespace mlir::gpuprim
