@@ -1,0 +1,1 @@
+gpuprim_add_unittest(DialectTests BuildersTest.cpp LINK GPUPrimDialect)

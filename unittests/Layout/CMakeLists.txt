@@ -1,0 +1,1 @@
+gpuprim_add_unittest(LayoutTests LayoutTest.cpp LINK GPUPrimLayout)
