@@ -1,3 +1,4 @@
 if(GPUPRIM_BUILD_COMPILER)
+  add_subdirectory(gpuprim-compile)
   add_subdirectory(gpuprim-opt)
 endif()

@@ -1,4 +1,7 @@
 gpuprim_add_library(GPUPrimCompiler
+  Compiler.cpp
+  Explain.cpp
+  Pipeline.cpp
   Registration.cpp
   MLIR
-  LINK GPUPrimTransforms)
+  LINK GPUPrimBundleWriter GPUPrimTransforms)

@@ -3,17 +3,22 @@
 
 #include "gpuprim/Dialect/IR/Dialect.h"
 #include "gpuprim/Dialect/Transforms/Passes.h"
+#include "gpuprim/Pipeline.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 void mlir::gpuprim::registerGPUPrimDialects(DialectRegistry &registry) {
-  registry
-      .insert<GPUPrimDialect, arith::ArithDialect, cf::ControlFlowDialect,
-              func::FuncDialect, math::MathDialect, tensor::TensorDialect>();
+  registry.insert<GPUPrimDialect, arith::ArithDialect, cf::ControlFlowDialect,
+                  func::FuncDialect, math::MathDialect, scf::SCFDialect,
+                  tensor::TensorDialect>();
 }
 
-void mlir::gpuprim::registerGPUPrimPasses() { registerTransformsPasses(); }
+void mlir::gpuprim::registerGPUPrimPasses() {
+  registerTransformsPasses();
+  registerPipeline();
+}

@@ -2,3 +2,5 @@ gpuprim_add_library(GPUPrimTarget
   KernelInfo.cpp
   MLIR
   LINK GPUPrimDialect GPUPrimPlanner)
+
+add_subdirectory(Bundle)

@@ -8,7 +8,7 @@ gpuprim_add_library(GPUPrimDialect
 
 gpuprim_tablegen(GPUPrimHostOpsGen gpuprim/Dialect/IR/HostOps.td
   HostOps.h.inc -gen-op-decls HostOps.cpp.inc -gen-op-defs)
-target_sources(GPUPrimDialect PRIVATE HostOps.cpp)
+target_sources(GPUPrimDialect PRIVATE HostOps.cpp Signature.cpp)
 add_dependencies(GPUPrimDialect GPUPrimHostOpsGen)
 
 gpuprim_tablegen(GPUPrimKernelOpsGen gpuprim/Dialect/IR/KernelOps.td

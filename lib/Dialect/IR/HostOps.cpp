@@ -1,5 +1,7 @@
-// Syntax and verifiers of gpuprim.view, gpuprim.commit and gpuprim.launch.
+// Syntax and verifiers of the ops on buffers.
 #include "gpuprim/Dialect/IR/HostOps.h"
+
+#include "gpuprim/Dialect/IR/Attributes.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -50,6 +52,13 @@ LogicalResult ViewOp::verify() {
     return emitOpError("needs a size for each of the type's ")
            << getType().getNumDynamicDims() << " dynamic dims, but has "
            << getSizes().size();
+  Layout layout = getLayout(getType());
+  size_t numStrides = llvm::count_if(layout.strides, ShapedType::isDynamic);
+  if (getStrides().size() != numStrides)
+    return emitOpError("needs a value for each of the layout's ")
+           << numStrides << " dynamic strides, but has " << getStrides().size();
+  if ((layout.offset == ShapedType::kDynamic) != (getOffset() != nullptr))
+    return emitOpError("must have an offset exactly if the layout's is '?'");
   return success();
 }
 

@@ -1,1 +1,51 @@
-// Places every tensor of a function in a buffer.
+// Places every tensor of a function in a buffer: the caller's, the constants'
+// or the workspace. Upstream's bufferization knows nothing of layouts.
+#include "Buffers/Placement.h"
+#include "Buffers/Resolve.h"
+#include "Buffers/Rewrite.h"
+
+#include "gpuprim/Dialect/IR/HostOps.h"
+#include "gpuprim/Dialect/Transforms/Passes.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+
+namespace mlir::gpuprim {
+
+#define GEN_PASS_DEF_ASSIGNBUFFERS
+#include "gpuprim/Dialect/Transforms/Passes.h.inc"
+
+namespace {
+
+LogicalResult assignBuffers(func::FuncOp function) {
+  if (function->hasAttr(signatureAttrName))
+    return function.emitError("function '")
+           << function.getName() << "' already has buffers";
+  FailureOr<Signature> signature = readSignature(function);
+  if (failed(signature))
+    return failure();
+  Block &body = function.front();
+  if (!function.getBody().hasOneBlock() || !isa<func::ReturnOp>(body.back()))
+    return body.back().emitError("a bundle cannot hold control flow");
+
+  SizeBuilder sizes(body);
+  FailureOr<Geometries> geometries = resolveGeometries(body, *signature, sizes);
+  if (failed(geometries))
+    return failure();
+  Placement placement = placeTensors(body, *signature, *geometries);
+  return rewriteOnBuffers(function, *signature, *geometries, placement, sizes);
+}
+
+struct AssignBuffersPass : impl::AssignBuffersBase<AssignBuffersPass> {
+  void runOnOperation() override {
+    for (Operation &op : getOperation().getOps()) {
+      auto function = dyn_cast<func::FuncOp>(op);
+      if (!function)
+        op.emitOpError("cannot go in a bundle, which holds only func.func ops");
+      if (!function || failed(assignBuffers(function)))
+        return signalPassFailure();
+    }
+  }
+};
+
+} // namespace
+} // namespace mlir::gpuprim

@@ -13,6 +13,14 @@ gpuprim_add_library(GPUPrimTransforms
 
   # Passes on buffers.
   AssignBuffers.cpp
+  Buffers/Checks.cpp
+  Buffers/ConstantPool.cpp
+  Buffers/Geometry.cpp
+  Buffers/Liveness.cpp
+  Buffers/Placement.cpp
+  Buffers/Resolve.cpp
+  Buffers/Rewrite.cpp
+  Buffers/SizeBuilder.cpp
 
   # Passes on kernels.
 

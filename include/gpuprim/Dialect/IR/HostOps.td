@@ -60,6 +60,33 @@ def GPUPrim_CommitOp : GPUPrim_Op<"commit",
   let hasVerifier = 1;
 }
 
+def GPUPrim_RequireOp : GPUPrim_Op<"require",
+    [AttrSizedOperandSegments, MemoryEffects<[MemWrite]>]> {
+  let summary = "States what a function's caller must allocate";
+  let description = [{
+    `bytes` has the least size of each buffer argument of the function. The
+    other operands describe the tensors of its `gpuprim.signature`, in order:
+    `resultDims` has each `?` dim of the results, and `physicalDims` each `?`
+    dim of the physical tensors of the arguments and then of the results.
+
+    A function has one such op. The bundle takes its sizes from it, and the
+    runtime checks them before any launch.
+
+    ```mlir
+    gpuprim.require bytes(%source_bytes, %result_bytes) result_dims(%rows)
+        physical_dims(%rows, %row_blocks)
+    ```
+  }];
+
+  let arguments = (ins Variadic<Index>:$bytes,
+                       Variadic<Index>:$resultDims,
+                       Variadic<Index>:$physicalDims);
+  let assemblyFormat = [{
+    `bytes` `(` $bytes `)` (`result_dims` `(` $resultDims^ `)`)?
+    (`physical_dims` `(` $physicalDims^ `)`)? attr-dict
+  }];
+}
+
 def GPUPrim_LaunchOp : GPUPrim_Op<"launch",
     [AttrSizedOperandSegments,
      DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {

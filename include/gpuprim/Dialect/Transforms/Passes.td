@@ -48,6 +48,29 @@ def Fuse : Pass<"gpuprim-fuse"> {
 
 // Passes on buffers.
 
+def AssignBuffers : Pass<"gpuprim-assign-buffers", "::mlir::ModuleOp"> {
+  let summary = "Places every tensor in a buffer";
+  let description = [{
+    Turns a function on tensors into one with no results. Its arguments are a
+    `memref<?xi8>` for each tensor argument, for each result that is not tied,
+    for the constants and for the workspace, and then an `index` for each `?`
+    dim, stride and offset of the tensor arguments. `gpuprim.signature` keeps
+    the old type. Each `gpuprim.fused` reads and writes `gpuprim.view`s.
+
+    A result is written straight into the caller's buffer, also through free
+    ops. If that would overwrite a tied argument that is still needed, it goes
+    to the workspace and is copied at the end. Intermediate tensors share
+    workspace slots when their lifetimes allow. The rules for `?` values become
+    `cf.assert`s.
+
+    Upstream's bufferization cannot do this, as it ignores layouts and gives a
+    4-bit element a whole byte. The pass takes time linear in the number of ops.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect",
+                           "::mlir::gpuprim::GPUPrimDialect"];
+}
+
 // Passes on kernels.
 
 #endif // GPUPRIM_TRANSFORMS_PASSES_TD

@@ -1,0 +1,134 @@
+// The rules that a tensor's `?` dims, strides and offset must obey at run time.
+#include "Checks.h"
+
+using namespace mlir;
+using namespace mlir::gpuprim;
+
+/// The verifiers have already checked such a type.
+static bool isStatic(RankedTensorType type) {
+  return type.hasStaticShape() && !getLayout(type).isDynamic();
+}
+
+LogicalResult mlir::gpuprim::checkSigns(SizeBuilder &sizes,
+                                        const Geometry &tensor,
+                                        const Twine &name) {
+  if (isStatic(tensor.type))
+    return success();
+  auto check = [&](Value value, const Twine &what) {
+    return sizes.check(sizes.atMost(sizes.constant(0), value),
+                       what + " of " + name + " must not be negative");
+  };
+  for (auto [dim, extent] : llvm::enumerate(tensor.dims))
+    if (failed(check(extent, "dim " + Twine(dim))))
+      return failure();
+  for (auto [dim, stride] : llvm::enumerate(tensor.strides))
+    if (failed(check(stride, "stride " + Twine(dim))))
+      return failure();
+  return tensor.offset ? check(tensor.offset, "the offset") : success();
+}
+
+LogicalResult mlir::gpuprim::checkByteBoundaries(SizeBuilder &sizes,
+                                                 const Geometry &tensor,
+                                                 const Twine &name) {
+  if (tensor.type.getElementTypeBitWidth() >= 8 || isStatic(tensor.type))
+    return success();
+  Value empty = isEmpty(sizes, tensor);
+  auto isEven = [&](Value value) {
+    return sizes.equal(sizes.rem(value, 2), 0);
+  };
+  SmallVector<Value> outer = getOuterShape(sizes, tensor);
+  for (auto [dim, stride] : llvm::enumerate(getStrides(sizes, tensor))) {
+    Value valid = sizes.anyOf({empty, sizes.equal(outer[dim], 1),
+                               sizes.equal(stride, 1), isEven(stride)});
+    if (failed(sizes.check(valid, "stride " + Twine(dim) + " of " + name +
+                                      " must be even, since rows of 4-bit "
+                                      "elements start on a byte")))
+      return failure();
+  }
+  if (!tensor.offset)
+    return success();
+  return sizes.check(isEven(tensor.offset),
+                     "the offset of " + name +
+                         " must be even, since its elements have 4 bits");
+}
+
+LogicalResult mlir::gpuprim::checkNoOverlap(SizeBuilder &sizes,
+                                            const Geometry &tensor,
+                                            const Twine &name) {
+  if (tensor.strides.empty() || isStatic(tensor.type))
+    return success();
+  Value empty = isEmpty(sizes, tensor);
+  Value block = sizes.constant(getLayout(tensor.type).getBlockVolume());
+  SmallVector<Value> outer = getOuterShape(sizes, tensor);
+  auto isFlat = [&](size_t dim) { return sizes.equal(outer[dim], 1); };
+  auto nestsIn = [&](size_t inner, size_t enclosing) {
+    return sizes.atMost(sizes.mul(outer[inner], tensor.strides[inner]),
+                        tensor.strides[enclosing]);
+  };
+
+  for (auto [dim, stride] : llvm::enumerate(tensor.strides)) {
+    Value advances =
+        sizes.anyOf({empty, isFlat(dim), sizes.atMost(block, stride)});
+    if (failed(sizes.check(advances, "stride " + Twine(dim) + " of " + name +
+                                         " is 0 or less than a block, so its "
+                                         "elements overlap")))
+      return failure();
+    for (size_t other : llvm::seq(dim)) {
+      Value apart = sizes.anyOf({empty, isFlat(dim), isFlat(other),
+                                 nestsIn(dim, other), nestsIn(other, dim)});
+      if (failed(sizes.check(apart, "strides " + Twine(other) + " and " +
+                                        Twine(dim) + " of " + name +
+                                        " make its elements overlap")))
+        return failure();
+    }
+  }
+  return success();
+}
+
+LogicalResult mlir::gpuprim::checkExtents(SizeBuilder &sizes,
+                                          const Geometry &input, AffineMap map,
+                                          const Geometry &output,
+                                          const Twine &name) {
+  for (auto [dim, index] : llvm::enumerate(map.getResults())) {
+    bool isDynamic = input.type.isDynamicDim(dim);
+    Value extent = input.dims[dim];
+    LogicalResult status = success();
+    if (auto plain = dyn_cast<AffineDimExpr>(index)) {
+      unsigned position = plain.getPosition();
+      if (isDynamic || output.type.isDynamicDim(position))
+        status = sizes.check(sizes.equal(extent, output.dims[position]),
+                             "dim " + Twine(dim) + " of " + name +
+                                 " must equal dim " + Twine(position) +
+                                 " of the op's result");
+    } else if (auto fixed = dyn_cast<AffineConstantExpr>(index);
+               fixed && isDynamic) {
+      Value first = sizes.add(sizes.constant(fixed.getValue()), 1);
+      status = sizes.check(
+          sizes.anyOf({isEmpty(sizes, output), sizes.atMost(first, extent)}),
+          "dim " + Twine(dim) + " of " + name + " must exceed " +
+              Twine(fixed.getValue()) + ", the index that is read");
+    }
+    if (failed(status))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult mlir::gpuprim::checkSameGeometry(SizeBuilder &sizes,
+                                               const Geometry &result,
+                                               const Geometry &argument,
+                                               const Twine &name) {
+  auto check = [&](Value lhs, Value rhs, const Twine &what) {
+    return sizes.check(sizes.equal(lhs, rhs),
+                       what + " of " + name +
+                           " must equal that of the argument it is tied to");
+  };
+  for (auto [dim, extent] : llvm::enumerate(result.dims))
+    if (failed(check(extent, argument.dims[dim], "dim " + Twine(dim))))
+      return failure();
+  for (auto [dim, stride] : llvm::enumerate(result.strides))
+    if (failed(check(stride, argument.strides[dim], "stride " + Twine(dim))))
+      return failure();
+  return result.offset ? check(result.offset, argument.offset, "the offset")
+                       : success();
+}

@@ -1,0 +1,30 @@
+// The rules that a tensor's `?` dims, strides and offset must obey at run time.
+#pragma once
+
+#include "Geometry.h"
+
+namespace mlir::gpuprim {
+
+/// Messages call the tensor `name`. Each function fails, with a diagnostic, if
+/// no run-time value can pass.
+LogicalResult checkSigns(SizeBuilder &sizes, const Geometry &tensor,
+                         const Twine &name);
+
+/// Rows of 4-bit elements must start on a byte.
+LogicalResult checkByteBoundaries(SizeBuilder &sizes, const Geometry &tensor,
+                                  const Twine &name);
+
+/// No two elements of a destination may have the same address.
+LogicalResult checkNoOverlap(SizeBuilder &sizes, const Geometry &tensor,
+                             const Twine &name);
+
+/// An input that is read through `map` must span the iteration space.
+LogicalResult checkExtents(SizeBuilder &sizes, const Geometry &input,
+                           AffineMap map, const Geometry &output,
+                           const Twine &name);
+
+/// A result must describe the same tensor as the argument that it is tied to.
+LogicalResult checkSameGeometry(SizeBuilder &sizes, const Geometry &result,
+                                const Geometry &argument, const Twine &name);
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,95 @@
+// Finds which tensors share bytes, and for how long those bytes are needed.
+#include "Liveness.h"
+
+#include "Geometry.h"
+
+#include "gpuprim/Dialect/IR/PrimitiveOps.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::gpuprim;
+
+Liveness::Liveness(Block &body, const Signature &signature) {
+  groupTensors(body);
+  for (auto [value, result] : llvm::zip_equal(
+           body.getTerminator()->getOperands(), signature.results)) {
+    markUse(value, ops.size());
+    if (!get(value).home)
+      get(value).home = result.buffer;
+  }
+
+  for (size_t position : llvm::reverse(llvm::seq(ops.size()))) {
+    FusedOp op = ops[position];
+    if (llvm::none_of(op->getResults(), [&](Value result) {
+          return get(result).lastUse.has_value();
+        })) {
+      ops[position] = nullptr;
+      continue;
+    }
+    for (Value result : op->getResults()) {
+      markUse(result, position);
+      Value backdrop = get(result).backdrop = findBackdrop(result, signature);
+      if (!backdrop)
+        continue;
+      // A backdrop that is made in the result's home needs no copy.
+      if (!get(backdrop).lastUse)
+        get(backdrop).home = get(result).home;
+      markUse(backdrop, position);
+    }
+    for (Value input : op.getInputs())
+      markUse(input, position);
+  }
+}
+
+void Liveness::groupTensors(Block &body) {
+  auto addRoots = [&](ValueRange values) {
+    for (Value value : values) {
+      if (!isa<RankedTensorType>(value.getType()))
+        continue;
+      indices[value] = contents.size();
+      contents.push_back({.root = value});
+    }
+  };
+  addRoots(body.getArguments());
+  for (Operation &op : body) {
+    if (isFreeOp(&op)) {
+      size_t shared = indices.at(op.getOperand(0));
+      indices[op.getResult(0)] = shared;
+      continue;
+    }
+    addRoots(op.getResults());
+    auto fused = dyn_cast<FusedOp>(op);
+    if (!fused)
+      continue;
+    ops.push_back(fused);
+    for (auto [result, output] :
+         llvm::zip_equal(op.getResults(), fused.getOutputs())) {
+      Value first = firstDestinations.lookup_or(output, output);
+      firstDestinations[result] = first;
+    }
+  }
+}
+
+Value Liveness::findBackdrop(Value result, const Signature &signature) {
+  Value destination = firstDestinations.at(result);
+  Value root = get(destination).root;
+  if (!mayHaveGaps(cast<RankedTensorType>(result.getType())) ||
+      root.getDefiningOp<tensor::EmptyOp>())
+    return nullptr;
+
+  auto argument = dyn_cast<BlockArgument>(root);
+  auto seesGaps = [&](OpOperand &use) {
+    if (!use.getOwner()->hasTrait<OpTrait::IsTerminator>())
+      return isFreeOp(use.getOwner());
+    return !argument || argument.getArgNumber() !=
+                            signature.results[use.getOperandNumber()].buffer;
+  };
+  return llvm::any_of(result.getUses(), seesGaps) ? destination : nullptr;
+}
+
+void Liveness::markUse(Value tensor, size_t position) {
+  // Uses arrive last first.
+  if (!get(tensor).lastUse)
+    get(tensor).lastUse = position;
+}

@@ -1,0 +1,233 @@
+// Decides where each tensor's bytes lie, and which copies that takes.
+#include "Placement.h"
+
+#include "Liveness.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace mlir::gpuprim;
+
+namespace {
+
+/// Runs through the ops in order, tracking what each storage holds.
+class Placer {
+public:
+  Placer(Block &body, const Signature &signature, const Geometries &geometries)
+      : body(body), signature(signature), geometries(geometries),
+        liveness(body, signature), callerTenants(signature.alignments.size()) {}
+
+  Placement run() && {
+    for (unsigned index : llvm::seq<unsigned>(signature.arguments.size()))
+      settle(body.getArgument(index), {Storage::Kind::Caller, index});
+    for (auto [position, op] : llvm::enumerate(liveness.getOps()))
+      if (op)
+        placeOp(op, position);
+    copyResultsHome();
+    placement.numSlots = slots.size();
+    return std::move(placement);
+  }
+
+private:
+  struct Slot {
+    const Contents *tenant = nullptr;
+    /// The largest static size that it has held.
+    int64_t bytes = 0;
+  };
+
+  const Contents *&getTenant(Storage storage) {
+    return storage.kind == Storage::Kind::Slot ? slots[storage.index].tenant
+                                               : callerTenants[storage.index];
+  }
+
+  void settle(Value tensor, Storage storage) {
+    const Contents *contents = &liveness.getContents(tensor);
+    storages.try_emplace(contents, storage);
+    if (storage.kind != Storage::Kind::Constant)
+      getTenant(storage) = contents;
+  }
+
+  /// Constants and empty tensors get their storage when they are first read.
+  Storage getStorage(Value tensor) {
+    const Contents &contents = liveness.getContents(tensor);
+    if (!storages.contains(&contents)) {
+      auto constant = contents.root.getDefiningOp<arith::ConstantOp>();
+      settle(tensor, constant ? addConstant(constant) : takeSlot(tensor));
+    }
+    return storages.at(&contents);
+  }
+
+  Storage addConstant(arith::ConstantOp op) {
+    auto [entry, isNew] =
+        constantIndices.try_emplace(op.getValue(), placement.constants.size());
+    if (isNew)
+      placement.constants.push_back(op);
+    return {Storage::Kind::Constant, entry->second};
+  }
+
+  /// Takes the smallest free slot that fits, or else grows the largest.
+  Storage takeSlot(Value tensor) {
+    int64_t bytes =
+        getConstantIntValue(geometries.at(tensor).bytes).value_or(0);
+    if (freeSlots.empty()) {
+      freeSlots.emplace(0, slots.size());
+      slots.emplace_back();
+    }
+    auto best = freeSlots.lower_bound(bytes);
+    if (best == freeSlots.end())
+      --best;
+    unsigned index = best->second;
+    freeSlots.erase(best);
+    slots[index].bytes = std::max(slots[index].bytes, bytes);
+    return {Storage::Kind::Slot, index};
+  }
+
+  void releaseIfDead(Value tensor, size_t position) {
+    const Contents &contents = liveness.getContents(tensor);
+    Storage storage = getStorage(tensor);
+    if (storage.kind != Storage::Kind::Slot || contents.lastUse != position ||
+        getTenant(storage) != &contents)
+      return;
+    getTenant(storage) = nullptr;
+    freeSlots.emplace(slots[storage.index].bytes, storage.index);
+  }
+
+  /// Whether each element of `tenant` that `op` reads is replaced by the
+  /// element of `result` that is computed from it.
+  bool readsOnlyInPlace(FusedOp op, const Contents *tenant, Value result) {
+    for (auto [input, map] : llvm::zip_equal(
+             op.getInputs(), op.getMaps().getAsValueRange<AffineMapAttr>())) {
+      if (&liveness.getContents(input) == tenant &&
+          !coincides(geometries.at(input), map, geometries.at(result)))
+        return false;
+    }
+    return true;
+  }
+
+  bool canWrite(Storage storage, OpResult result, size_t position) {
+    const Contents *tenant = getTenant(storage);
+    if (!tenant || !tenant->lastUse || tenant->lastUse < position)
+      return true;
+    if (tenant->lastUse > position ||
+        tenant->root.getDefiningOp() == result.getOwner())
+      return false;
+    // Copying another backdrop in would destroy the tenant before it is read.
+    Value backdrop = liveness.getContents(result).backdrop;
+    if (backdrop && &liveness.getContents(backdrop) != tenant)
+      return false;
+    return readsOnlyInPlace(cast<FusedOp>(result.getOwner()), tenant, result);
+  }
+
+  Storage chooseStorage(OpResult result, size_t position) {
+    const Contents &contents = liveness.getContents(result);
+    if (contents.home) {
+      Storage home{Storage::Kind::Caller, *contents.home};
+      if (canWrite(home, result, position))
+        return home;
+    }
+    if (contents.backdrop) {
+      Storage beneath = getStorage(contents.backdrop);
+      if (beneath.kind == Storage::Kind::Slot &&
+          canWrite(beneath, result, position))
+        return beneath;
+    }
+    return takeSlot(result);
+  }
+
+  void placeOp(FusedOp op, size_t position) {
+    ComputeStep step{.op = op};
+    SmallVector<Value> touched(op.getInputs());
+    for (Value input : op.getInputs())
+      step.inputs.push_back(getStorage(input));
+    for (OpResult result : op->getResults()) {
+      Storage storage = chooseStorage(result, position);
+      if (Value backdrop = liveness.getContents(result).backdrop) {
+        addCopy({backdrop, true, getStorage(backdrop), storage});
+        touched.push_back(backdrop);
+      }
+      settle(result, storage);
+      step.outputs.push_back(storage);
+      touched.push_back(result);
+    }
+    if (!isStaticallyEmpty(op->getResult(0)))
+      placement.steps.emplace_back(std::move(step));
+    for (Value tensor : touched)
+      releaseIfDead(tensor, position);
+  }
+
+  static bool isStaticallyEmpty(Value tensor) {
+    return llvm::is_contained(cast<ShapedType>(tensor.getType()).getShape(), 0);
+  }
+
+  void addCopy(const CopyStep &copy) {
+    if (copy.from != copy.to && !isStaticallyEmpty(copy.tensor))
+      placement.steps.emplace_back(copy);
+  }
+
+  /// Returns the copies that bring results to their buffers, those into
+  /// arguments last, since the others may read what these overwrite.
+  SmallVector<CopyStep> findResultCopies() {
+    SmallVector<CopyStep> copies;
+    for (auto [value, result] : llvm::zip_equal(
+             body.getTerminator()->getOperands(), signature.results)) {
+      const Contents &contents = liveness.getContents(value);
+      if (contents.root.getDefiningOp<tensor::EmptyOp>())
+        continue;
+      CopyStep copy{value,
+                    true,
+                    getStorage(value),
+                    {Storage::Kind::Caller, result.buffer}};
+      // With no backdrop, the gaps of a computed tensor hold nothing of use.
+      if (contents.root.getDefiningOp<FusedOp>() && !contents.backdrop &&
+          mayHaveGaps(geometries.at(contents.root).type)) {
+        copy.tensor = contents.root;
+        copy.withGaps = false;
+      }
+      if (copy.from != copy.to)
+        copies.push_back(copy);
+    }
+    llvm::sort(copies, [](const CopyStep &lhs, const CopyStep &rhs) {
+      return lhs.to.index > rhs.to.index;
+    });
+    return copies;
+  }
+
+  void copyResultsHome() {
+    SmallVector<CopyStep> copies = findResultCopies();
+    // A source that an earlier copy overwrites, as in a swap, is saved first.
+    SmallVector<bool> overwritten(callerTenants.size());
+    for (CopyStep &copy : copies) {
+      if (copy.from.kind == Storage::Kind::Caller &&
+          overwritten[copy.from.index]) {
+        Storage saved = takeSlot(copy.tensor);
+        addCopy({copy.tensor, copy.withGaps, copy.from, saved});
+        copy.from = saved;
+      }
+      overwritten[copy.to.index] = true;
+    }
+    for (const CopyStep &copy : copies)
+      addCopy(copy);
+  }
+
+  Block &body;
+  const Signature &signature;
+  const Geometries &geometries;
+  Liveness liveness;
+  Placement placement;
+  DenseMap<const Contents *, Storage> storages;
+  DenseMap<Attribute, unsigned> constantIndices;
+  SmallVector<const Contents *> callerTenants;
+  SmallVector<Slot> slots;
+  /// From size to index.
+  std::multimap<int64_t, unsigned> freeSlots;
+};
+
+} // namespace
+
+Placement mlir::gpuprim::placeTensors(Block &body, const Signature &signature,
+                                      const Geometries &geometries) {
+  return Placer(body, signature, geometries).run();
+}

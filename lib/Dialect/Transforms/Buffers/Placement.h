@@ -1,0 +1,58 @@
+// Decides where each tensor's bytes lie, and which copies that takes.
+#pragma once
+
+#include "Geometry.h"
+
+#include "gpuprim/Dialect/IR/FusedOps.h"
+#include "gpuprim/Dialect/IR/Signature.h"
+
+#include <variant>
+
+namespace mlir::gpuprim {
+
+/// A run of bytes that holds one tensor at a time.
+struct Storage {
+  enum class Kind : uint8_t {
+    /// A buffer of the signature.
+    Caller,
+    Constant,
+    /// A part of the workspace.
+    Slot,
+  };
+
+  Kind kind;
+  /// Counts within the kind.
+  unsigned index;
+
+  bool operator==(const Storage &) const = default;
+};
+
+struct ComputeStep {
+  FusedOp op;
+  SmallVector<Storage> inputs;
+  SmallVector<Storage> outputs;
+};
+
+struct CopyStep {
+  Value tensor;
+  /// Copies all of the tensor's bytes, not just its elements.
+  bool withGaps;
+  Storage from;
+  Storage to;
+};
+
+using Step = std::variant<ComputeStep, CopyStep>;
+
+struct Placement {
+  /// In the order that they run. Ops that no result needs have no step.
+  std::vector<Step> steps;
+  /// The value of each constant storage.
+  SmallVector<arith::ConstantOp> constants;
+  unsigned numSlots = 0;
+};
+
+/// Takes time linear in the size of `body`.
+Placement placeTensors(Block &body, const Signature &signature,
+                       const Geometries &geometries);
+
+} // namespace mlir::gpuprim

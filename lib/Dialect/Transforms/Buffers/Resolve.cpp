@@ -1,0 +1,270 @@
+// Expresses every tensor's geometry in the function's run-time arguments.
+#include "Resolve.h"
+
+#include "Checks.h"
+
+#include "gpuprim/Dialect/IR/FusedOps.h"
+#include "gpuprim/Dialect/IR/PrimitiveOps.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::gpuprim;
+
+static bool differOnlyInElementType(RankedTensorType lhs,
+                                    RankedTensorType rhs) {
+  return lhs.getShape() == rhs.getShape() && getLayout(lhs) == getLayout(rhs);
+}
+
+static bool isScalarArithmetic(Operation *op) {
+  return isa_and_present<arith::ArithDialect>(op->getDialect()) &&
+         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>) &&
+         llvm::none_of(op->getResultTypes(), llvm::IsaPred<ShapedType>);
+}
+
+namespace {
+
+class Resolver {
+public:
+  Resolver(Block &body, const Signature &signature, SizeBuilder &sizes)
+      : body(body), signature(signature), sizes(sizes) {}
+
+  FailureOr<Geometries> run() && {
+    auto ops = llvm::to_vector(llvm::make_pointer_range(body));
+    findSuppliers();
+    sizes.moveBefore(ops.front());
+    for (unsigned index : llvm::seq<unsigned>(signature.arguments.size()))
+      if (failed(resolveArgument(body.getArgument(index))))
+        return failure();
+    for (Operation *op : ops) {
+      sizes.moveBefore(op);
+      if (failed(resolveOp(op)))
+        return failure();
+    }
+    return std::move(geometries);
+  }
+
+private:
+  /// A tied argument lends its `?` strides and offset to the ops that write it.
+  void findSuppliers() {
+    for (auto [returned, result] : llvm::zip_equal(
+             body.getTerminator()->getOperands(), signature.results)) {
+      if (!signature.isTied(result) ||
+          !differOnlyInElementType(result.type,
+                                   signature.arguments[result.buffer]))
+        continue;
+      Value value = returned;
+      while (auto op = value.getDefiningOp<FusedOp>()) {
+        suppliers.try_emplace(value, body.getArgument(result.buffer));
+        value = op.getOutputs()[cast<OpResult>(value).getResultNumber()];
+      }
+    }
+  }
+
+  LogicalResult define(Value tensor, const Unknowns &unknowns,
+                       const Twine &name) {
+    Geometry geometry = makeGeometry(sizes, getTensorType(tensor), unknowns);
+    // With no layout, a source's rows may start anywhere, as zero points' do.
+    if (failed(checkSigns(sizes, geometry, name)) ||
+        (geometry.type.getEncoding() &&
+         failed(checkByteBoundaries(sizes, geometry, name))))
+      return failure();
+    geometries[tensor] = std::move(geometry);
+    return success();
+  }
+
+  LogicalResult resolveArgument(BlockArgument argument) {
+    RankedTensorType type = getTensorType(argument);
+    std::string name = "argument " + std::to_string(argument.getArgNumber());
+    if (failed(verifyStorageType(body.getParentOp(), name, type)))
+      return failure();
+    auto addIndex = [&] {
+      return body.addArgument(IndexType::get(type.getContext()),
+                              argument.getLoc());
+    };
+    Layout layout = getLayout(type);
+    Unknowns unknowns;
+    std::generate_n(std::back_inserter(unknowns.dims), type.getNumDynamicDims(),
+                    addIndex);
+    std::generate_n(std::back_inserter(unknowns.strides),
+                    llvm::count_if(layout.strides, ShapedType::isDynamic),
+                    addIndex);
+    if (layout.offset == ShapedType::kDynamic)
+      unknowns.offset = addIndex();
+    return define(argument, unknowns, name);
+  }
+
+  LogicalResult resolveOp(Operation *op) {
+    if (isScalarArithmetic(op) || isa<cf::AssertOp>(op))
+      return success();
+    if (isFreeOp(op))
+      return resolveFreeOp(op);
+    return TypeSwitch<Operation *, LogicalResult>(op)
+        .Case<arith::ConstantOp, tensor::EmptyOp, tensor::DimOp, FusedOp,
+              func::ReturnOp>([&](auto known) { return resolve(known); })
+        .Default([](Operation *other) {
+          return other->emitOpError(
+              "cannot go in a bundle, which holds only gpuprim.fused, the free "
+              "ops, constants, tensor.empty, tensor.dim, index arithmetic and "
+              "cf.assert");
+        });
+  }
+
+  LogicalResult requireGeometry(Operation *op, ValueRange tensors) {
+    for (Value tensor : tensors)
+      if (!geometries.contains(tensor))
+        return op->emitOpError("uses ")
+               << tensor.getType()
+               << ", whose '?' strides or offset no argument supplies";
+    return success();
+  }
+
+  LogicalResult resolve(arith::ConstantOp op) {
+    auto type = dyn_cast<RankedTensorType>(op.getType());
+    if (!type || !type.hasStaticShape() || getLayout(type).isDynamic())
+      return op.emitOpError("must be a tensor with no '?', but is ")
+             << op.getType();
+    if (failed(verifyStorageType(op, "the value", type)))
+      return failure();
+    return define(op, {}, "a constant");
+  }
+
+  LogicalResult resolve(tensor::EmptyOp op) {
+    if (failed(verifyStorageType(op, "the result", op.getType())))
+      return failure();
+    // The op that writes it finds the strides, since several may share it.
+    if (getLayout(op.getType()).isDynamic())
+      return success();
+    return define(op, {.dims = op.getDynamicSizes()}, "a destination");
+  }
+
+  LogicalResult resolve(tensor::DimOp op) {
+    std::optional<int64_t> dim = op.getConstantIndex();
+    int64_t rank = getTensorType(op.getSource()).getRank();
+    if (!dim || *dim < 0 || *dim >= rank)
+      return op.emitOpError("needs a constant index below the rank, ") << rank;
+    Value extent;
+    if (auto known = geometries.find(op.getSource()); known != geometries.end())
+      extent = known->second.dims[*dim];
+    else
+      extent = getValueOrConstant(op.getSource()
+                                      .getDefiningOp<tensor::EmptyOp>()
+                                      .getMixedSizes()[*dim]);
+    op.replaceAllUsesWith(extent);
+    return success();
+  }
+
+  Value getValueOrConstant(OpFoldResult size) {
+    auto value = dyn_cast<Value>(size);
+    return value ? value
+                 : sizes.constant(
+                       cast<IntegerAttr>(cast<Attribute>(size)).getInt());
+  }
+
+  LogicalResult resolve(FusedOp op) {
+    if (failed(requireGeometry(op, op.getInputs())))
+      return failure();
+    for (auto [result, output] :
+         llvm::zip_equal(op->getResults(), op.getOutputs()))
+      if (failed(resolveResult(op, result, output)))
+        return failure();
+
+    const Geometry &space = geometries.at(op->getResult(0));
+    for (Value result : op->getResults().drop_front())
+      if (failed(checkExtents(sizes, geometries.at(result),
+                              AffineMap::getMultiDimIdentityMap(
+                                  space.dims.size(), op.getContext()),
+                              space, "each output of gpuprim.fused")))
+        return failure();
+    for (auto [index, input, map] : llvm::enumerate(
+             op.getInputs(), op.getMaps().getAsValueRange<AffineMapAttr>()))
+      if (failed(checkExtents(sizes, geometries.at(input), map, space,
+                              "input " + Twine(index) + " of gpuprim.fused")))
+        return failure();
+    return success();
+  }
+
+  LogicalResult resolveResult(FusedOp op, Value result, Value output) {
+    BlockArgument supplier = suppliers.lookup(result);
+    std::string name =
+        supplier ? "argument " + std::to_string(supplier.getArgNumber())
+                 : "a destination";
+    if (geometries.contains(output)) {
+      Geometry inherited = geometries.at(output);
+      geometries[result] = std::move(inherited);
+    } else if (supplier) {
+      Unknowns unknowns = getUnknowns(geometries.at(supplier));
+      unknowns.dims = output.getDefiningOp<tensor::EmptyOp>().getDynamicSizes();
+      if (failed(define(result, unknowns, name)))
+        return failure();
+    } else {
+      return op.emitError("the '?' strides or offset of ")
+             << result.getType() << " need an argument in that layout, either "
+             << "as the destination or with " << tiedAttrName;
+    }
+    const Geometry &written = geometries.at(result);
+    return failure(failed(checkByteBoundaries(sizes, written, name)) ||
+                   failed(checkNoOverlap(sizes, written, name)));
+  }
+
+  LogicalResult resolveFreeOp(Operation *op) {
+    if (failed(requireGeometry(op, op->getOperands())))
+      return failure();
+    const Geometry &source = geometries.at(op->getOperand(0));
+    RankedTensorType type = getTensorType(op->getResult(0));
+    Unknowns unknowns = getUnknowns(source);
+    if (isa<ToPhysicalOp>(op)) {
+      unknowns.dims = getPhysicalUnknowns(sizes, source);
+    } else if (isa<FromPhysicalOp>(op) && !type.hasStaticShape()) {
+      // A dynamic dim has no blocks here, so its outer extent is all of it.
+      SmallVector<Value> outer(type.getRank());
+      Layout layout = getLayout(type);
+      for (auto [dim, extent] : llvm::zip(layout.order, source.dims))
+        outer[dim] = extent;
+      unknowns.dims = pickUnknowns(type.getShape(), outer);
+    }
+    return define(op->getResult(0), unknowns,
+                  "the result of " + op->getName().getStringRef());
+  }
+
+  LogicalResult resolve(func::ReturnOp op) {
+    if (failed(requireGeometry(op, op.getOperands())))
+      return failure();
+    for (auto [index, value, result] :
+         llvm::enumerate(op.getOperands(), signature.results)) {
+      std::string name = "result " + std::to_string(index);
+      if (signature.isTied(result) &&
+          differOnlyInElementType(result.type,
+                                  signature.arguments[result.buffer])) {
+        if (failed(checkSameGeometry(
+                sizes, geometries.at(value),
+                geometries.at(body.getArgument(result.buffer)), name)))
+          return failure();
+      } else if (getLayout(result.type).isDynamic()) {
+        return op.emitError()
+               << name << " has '?' strides or offset, so an argument of its "
+               << "shape and layout must have " << tiedAttrName << " = "
+               << index;
+      }
+    }
+    return success();
+  }
+
+  Block &body;
+  const Signature &signature;
+  SizeBuilder &sizes;
+  Geometries geometries;
+  DenseMap<Value, BlockArgument> suppliers;
+};
+
+} // namespace
+
+FailureOr<Geometries>
+mlir::gpuprim::resolveGeometries(Block &body, const Signature &signature,
+                                 SizeBuilder &sizes) {
+  return Resolver(body, signature, sizes).run();
+}

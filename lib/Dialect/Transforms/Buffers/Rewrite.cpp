@@ -1,0 +1,281 @@
+// Rewrites a function on tensors into one on buffers, following a placement.
+#include "Rewrite.h"
+
+#include "ConstantPool.h"
+
+#include "gpuprim/Dialect/IR/HostOps.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace mlir::gpuprim;
+
+/// Calls `visit` with each tensor that `step` reads or writes, and its storage.
+static void forEachAccess(const Step &step,
+                          function_ref<void(Value, Storage)> visit) {
+  if (const auto *copy = std::get_if<CopyStep>(&step)) {
+    visit(copy->tensor, copy->from);
+    visit(copy->tensor, copy->to);
+    return;
+  }
+  auto [op, inputs, outputs] = std::get<ComputeStep>(step);
+  for (auto [input, storage] : llvm::zip_equal(op.getInputs(), inputs))
+    visit(input, storage);
+  for (auto [result, storage] : llvm::zip_equal(op->getResults(), outputs))
+    visit(result, storage);
+}
+
+/// Kernels move whole elements and whole compensation entries.
+static int64_t getNaturalAlignment(RankedTensorType type) {
+  if (!getLayout(type).compensation.empty())
+    return ::gpuprim::Compensation::kEntryBytes;
+  return std::max<int64_t>(type.getElementTypeBitWidth() / 8, 1);
+}
+
+namespace {
+
+class FunctionRewriter {
+public:
+  FunctionRewriter(func::FuncOp function, const Signature &signature,
+                   const Geometries &geometries, const Placement &placement,
+                   SizeBuilder &sizes)
+      : function(function), body(function.front()), signature(signature),
+        geometries(geometries), placement(placement), sizes(sizes),
+        builder(body.getTerminator()) {}
+
+  LogicalResult run() {
+    FailureOr<ConstantPool> pool = buildConstantPool(placement.constants);
+    if (failed(pool) || failed(checkAlignments()))
+      return failure();
+    addCallerBuffers();
+    if (!placement.constants.empty())
+      addConstants(*pool);
+    if (placement.numSlots > 0)
+      addWorkspace();
+    emitRequirements();
+    for (const Step &step : placement.steps)
+      std::visit([&](const auto &each) { emit(each); }, step);
+    dropTensors();
+    return success();
+  }
+
+private:
+  struct Buffer {
+    Value argument;
+    Value bytes;
+    NamedAttrList attrs;
+  };
+
+  struct Address {
+    Value buffer;
+    Value offset;
+    int64_t alignment = defaultAlignment;
+  };
+
+  void forEachTensorIn(Storage::Kind kind,
+                       function_ref<void(const Geometry &, unsigned)> visit) {
+    for (const Step &step : placement.steps)
+      forEachAccess(step, [&](Value tensor, Storage storage) {
+        if (storage.kind == kind)
+          visit(geometries.at(tensor), storage.index);
+      });
+  }
+
+  LogicalResult checkAlignments() {
+    LogicalResult status = success();
+    forEachTensorIn(
+        Storage::Kind::Caller, [&](const Geometry &tensor, unsigned buffer) {
+          int64_t needed = getNaturalAlignment(tensor.type);
+          if (succeeded(status) && signature.alignments[buffer] < needed)
+            status = function.emitError()
+                     << tensor.type << " needs an alignment of " << needed
+                     << " bytes, but its buffer has " << alignmentAttrName
+                     << " = " << signature.alignments[buffer];
+        });
+    return status;
+  }
+
+  /// The new arguments follow the tensor arguments until those are dropped.
+  Buffer &addBuffer(Location loc, Value bytes) {
+    Value argument =
+        body.insertArgument(signature.arguments.size() + buffers.size(),
+                            getBufferType(builder.getContext()), loc);
+    return buffers.emplace_back(Buffer{argument, bytes});
+  }
+
+  void addCallerBuffers() {
+    for (auto [index, alignment] : llvm::enumerate(signature.alignments)) {
+      bool isArgument = index < signature.arguments.size();
+      Buffer &buffer = addBuffer(isArgument ? body.getArgument(index).getLoc()
+                                            : function.getLoc(),
+                                 sizes.constant(0));
+      if (isArgument)
+        buffer.attrs = function.getArgAttrDict(index);
+      if (alignment != defaultAlignment)
+        buffer.attrs.set(alignmentAttrName,
+                         builder.getI64IntegerAttr(alignment));
+      callerAddresses.push_back(
+          {buffer.argument, sizes.constant(0), alignment});
+    }
+
+    auto reserve = [&](const Geometry &tensor, unsigned buffer) {
+      buffers[buffer].bytes = sizes.max(buffers[buffer].bytes, tensor.bytes);
+    };
+    for (unsigned index : llvm::seq<unsigned>(signature.arguments.size()))
+      buffers[index].bytes = geometries.at(body.getArgument(index)).bytes;
+    for (auto [value, result] :
+         llvm::zip_equal(getReturned(), signature.results)) {
+      if (!signature.isTied(result))
+        buffers[result.buffer].bytes = geometries.at(value).bytes;
+      reserve(geometries.at(value), result.buffer);
+    }
+    // A free op may view more of a buffer than the signature's tensor does.
+    forEachTensorIn(Storage::Kind::Caller, reserve);
+  }
+
+  void addConstants(const ConstantPool &pool) {
+    int64_t size = std::ssize(pool.bytes);
+    Buffer &buffer = addBuffer(function.getLoc(), sizes.constant(size));
+    buffer.attrs.set(
+        constantsAttrName,
+        DenseElementsAttr::getFromRawBuffer(
+            RankedTensorType::get(size, builder.getI8Type()), pool.bytes));
+    for (int64_t offset : pool.offsets)
+      constantAddresses.push_back({buffer.argument, sizes.constant(offset)});
+  }
+
+  void addWorkspace() {
+    SmallVector<Value> slotBytes(placement.numSlots);
+    forEachTensorIn(
+        Storage::Kind::Slot, [&](const Geometry &tensor, unsigned slot) {
+          slotBytes[slot] = slotBytes[slot]
+                                ? sizes.max(slotBytes[slot], tensor.bytes)
+                                : tensor.bytes;
+        });
+    Buffer &buffer = addBuffer(function.getLoc(), sizes.constant(0));
+    buffer.attrs.set(workspaceAttrName, builder.getUnitAttr());
+    for (Value bytes : slotBytes) {
+      slotAddresses.push_back({buffer.argument, buffer.bytes});
+      if (bytes)
+        buffer.bytes =
+            sizes.add(buffer.bytes, sizes.roundUp(bytes, defaultAlignment));
+    }
+  }
+
+  OperandRange getReturned() { return body.getTerminator()->getOperands(); }
+
+  void emitRequirements() {
+    SmallVector<Value> resultDims;
+    SmallVector<Value> physicalDims;
+    for (Value argument :
+         body.getArguments().take_front(signature.arguments.size()))
+      llvm::append_range(physicalDims,
+                         getPhysicalUnknowns(sizes, geometries.at(argument)));
+    for (Value value : getReturned()) {
+      llvm::append_range(resultDims, getUnknowns(geometries.at(value)).dims);
+      llvm::append_range(physicalDims,
+                         getPhysicalUnknowns(sizes, geometries.at(value)));
+    }
+    RequireOp::create(
+        builder, function.getLoc(),
+        llvm::map_to_vector(buffers,
+                            [](const Buffer &each) { return each.bytes; }),
+        resultDims, physicalDims);
+  }
+
+  const Address &getAddress(Storage storage) const {
+    if (storage.kind == Storage::Kind::Caller)
+      return callerAddresses[storage.index];
+    return storage.kind == Storage::Kind::Slot
+               ? slotAddresses[storage.index]
+               : constantAddresses[storage.index];
+  }
+
+  Value emitView(Location loc, const Geometry &tensor, Storage storage) {
+    const Address &address = getAddress(storage);
+    Unknowns unknowns = getUnknowns(tensor);
+    return ViewOp::create(builder, loc, tensor.type, address.buffer,
+                          address.offset, unknowns.dims, unknowns.strides,
+                          unknowns.offset, address.alignment);
+  }
+
+  void emitCommits(FusedOp op) {
+    for (auto [result, view] :
+         llvm::zip_equal(op->getResults(), op.getOutputs()))
+      CommitOp::create(builder, op.getLoc(), result, view);
+  }
+
+  void emit(const ComputeStep &step) {
+    FusedOp op = step.op;
+    SmallVector<Value> views;
+    forEachAccess(step, [&](Value tensor, Storage storage) {
+      views.push_back(emitView(op.getLoc(), geometries.at(tensor), storage));
+    });
+    op->setOperands(views);
+    op->moveBefore(body.getTerminator());
+    emitCommits(op);
+  }
+
+  /// The bytes of `tensor`, as a tensor of their own.
+  Geometry getRawBytes(const Geometry &tensor) {
+    int64_t size =
+        getConstantIntValue(tensor.bytes).value_or(ShapedType::kDynamic);
+    return {.type = RankedTensorType::get(size, builder.getI8Type()),
+            .dims = {tensor.bytes}};
+  }
+
+  void emit(const CopyStep &step) {
+    Location loc = step.tensor.getLoc();
+    const Geometry &whole = geometries.at(step.tensor);
+    Geometry tensor = step.withGaps ? getRawBytes(whole) : whole;
+    Value source = emitView(loc, tensor, step.from);
+    Value destination = emitView(loc, tensor, step.to);
+    AffineMap identity = builder.getMultiDimIdentityMap(tensor.type.getRank());
+    auto copy = FusedOp::create(builder, loc, source, destination, identity);
+    auto inBody = OpBuilder::atBlockEnd(copy.getBody());
+    YieldOp::create(inBody, loc, copy.getBody()->getArguments());
+    emitCommits(copy);
+  }
+
+  void dropTensors() {
+    body.getTerminator()->setOperands({});
+    // Users come later than what they use, so one sweep finds all that is dead.
+    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
+      if (op.use_empty() && (isOpTriviallyDead(&op) || isa<FusedOp>(op)))
+        op.erase();
+    body.eraseArguments(0, signature.arguments.size());
+
+    function->setAttr(signatureAttrName,
+                      TypeAttr::get(function.getFunctionType()));
+    function.setFunctionType(
+        builder.getFunctionType(body.getArgumentTypes(), {}));
+    function.removeResAttrsAttr();
+    SmallVector<DictionaryAttr> attrs(body.getNumArguments());
+    for (auto [attr, buffer] : llvm::zip(attrs, buffers))
+      attr = buffer.attrs.getDictionary(builder.getContext());
+    function.setAllArgAttrs(attrs);
+  }
+
+  func::FuncOp function;
+  Block &body;
+  const Signature &signature;
+  const Geometries &geometries;
+  const Placement &placement;
+  SizeBuilder &sizes;
+  OpBuilder builder;
+  SmallVector<Buffer> buffers;
+  SmallVector<Address> callerAddresses;
+  SmallVector<Address> constantAddresses;
+  SmallVector<Address> slotAddresses;
+};
+
+} // namespace
+
+LogicalResult mlir::gpuprim::rewriteOnBuffers(func::FuncOp function,
+                                              const Signature &signature,
+                                              const Geometries &geometries,
+                                              const Placement &placement,
+                                              SizeBuilder &sizes) {
+  return FunctionRewriter(function, signature, geometries, placement, sizes)
+      .run();
+}

@@ -1,0 +1,256 @@
+// Turns a fully compiled module into its part of a bundle.
+#include "gpuprim/Target/BundleWriter.h"
+
+#include "NodeTable.h"
+
+#include "gpuprim/Dialect/IR/Attributes.h"
+#include "gpuprim/Dialect/IR/HostOps.h"
+#include "gpuprim/Dialect/IR/Signature.h"
+#include "gpuprim/Target/KernelInfo.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::gpuprim;
+namespace bundle = ::gpuprim::bundle;
+
+/// From a binary's symbol to its position among the target's kernels.
+using KernelIndices = DenseMap<StringAttr, uint32_t>;
+
+static bundle::ArgumentKind translate(KernelArgumentKind kind) {
+  if (kind == KernelArgumentKind::Buffer)
+    return bundle::ArgumentKind::Pointer;
+  return kind == KernelArgumentKind::I32 ? bundle::ArgumentKind::I32
+                                         : bundle::ArgumentKind::I64;
+}
+
+static bundle::KernelT translate(const KernelInfo &info) {
+  bundle::KernelT kernel;
+  kernel.name = info.name;
+  kernel.format = info.format == ::gpuprim::KernelFormat::SPIRV
+                      ? bundle::KernelFormat::Spirv
+                      : bundle::KernelFormat::Ptx;
+  kernel.binary.assign(info.code.bytes_begin(), info.code.bytes_end());
+  kernel.groupSize = info.groupSize;
+  kernel.subGroupSize = info.subGroupSize;
+  kernel.slmBytes = info.slmBytes;
+  for (const KernelArgument &argument : info.arguments)
+    kernel.arguments.push_back(translate(argument.kind));
+  kernel.largeBuffers = info.largeBuffers;
+  kernel.roundedDivideSqrt = info.roundedDivideSqrt;
+  kernel.needsF64 = info.needsF64;
+  return kernel;
+}
+
+template <typename T>
+static T &append(std::vector<std::unique_ptr<T>> &list, T element = {}) {
+  return *list.emplace_back(std::make_unique<T>(std::move(element)));
+}
+
+namespace {
+
+class FunctionWriter {
+public:
+  FunctionWriter(func::FuncOp op, const Signature &signature,
+                 const KernelIndices &kernels)
+      : op(op), signature(signature), kernels(kernels) {}
+
+  FailureOr<bundle::FunctionT> write() && {
+    function.name = op.getName();
+    function.workspaceBytes = nodes.addConstant(0);
+    bindBuffers();
+    bindUnknowns();
+    for (Operation &each : op.front().without_terminator())
+      if (failed(writeOp(&each)))
+        return failure();
+    function.nodes = nodes.takeNodes();
+    return std::move(function);
+  }
+
+private:
+  struct Buffer {
+    bundle::BufferKind kind = bundle::BufferKind::Argument;
+    uint32_t index = 0;
+  };
+
+  void bindBuffers() {
+    for (uint32_t index : llvm::seq<uint32_t>(signature.arguments.size()))
+      buffers.push_back({bundle::BufferKind::Argument, index});
+    for (auto [index, result] : llvm::enumerate(signature.results))
+      if (!signature.isTied(result))
+        buffers.push_back(
+            {bundle::BufferKind::Result, static_cast<uint32_t>(index)});
+    for (unsigned index :
+         llvm::seq<unsigned>(buffers.size(), op.getNumArguments())) {
+      if (auto bytes = op.getArgAttrOfType<DenseElementsAttr>(
+              index, constantsAttrName)) {
+        auto values = bytes.getValues<uint8_t>();
+        append(function.constants).data.assign(values.begin(), values.end());
+        buffers.push_back({bundle::BufferKind::Constant});
+      } else if (op.getArgAttr(index, workspaceAttrName)) {
+        buffers.push_back({bundle::BufferKind::Workspace});
+      }
+    }
+  }
+
+  /// The index arguments are each tensor argument's `?`s, in order.
+  void bindUnknowns() {
+    unsigned next = buffers.size();
+    auto bind = [&](bundle::Opcode opcode, size_t argument,
+                    ArrayRef<int64_t> numbers) {
+      for (auto [dim, number] : llvm::enumerate(numbers))
+        if (ShapedType::isDynamic(number))
+          nodes.bind(op.getArgument(next++), nodes.add(opcode, argument, dim));
+    };
+    for (auto [index, type] : llvm::enumerate(signature.arguments)) {
+      Layout layout = getLayout(type);
+      unsigned firstDim = next;
+      bind(bundle::Opcode::Dim, index, type.getShape());
+      llvm::append_range(unknownDims,
+                         op.getArguments().slice(firstDim, next - firstDim));
+      bind(bundle::Opcode::Stride, index, layout.strides);
+      bind(bundle::Opcode::Offset, index, layout.offset.value_or(0));
+    }
+  }
+
+  LogicalResult writeOp(Operation *each) {
+    if (auto launch = dyn_cast<LaunchOp>(each))
+      return writeLaunch(launch);
+    if (auto require = dyn_cast<RequireOp>(each)) {
+      writeTensors(require);
+      return success();
+    }
+    if (auto check = dyn_cast<cf::AssertOp>(each)) {
+      bundle::CheckT &written = append(function.checks);
+      written.condition = nodes.lookup(check.getArg());
+      written.message = check.getMsg();
+      return success();
+    }
+    return nodes.translate(each);
+  }
+
+  LogicalResult writeLaunch(LaunchOp launch) {
+    auto kernel = kernels.find(launch.getKernel().getRootReference());
+    if (kernel == kernels.end())
+      return launch.emitOpError("must name a gpu.binary, but names ")
+             << launch.getKernel();
+    bundle::LaunchT &written = append(function.launches);
+    written.kernel = kernel->second;
+    if (Value guard = launch.getGuard())
+      written.guard = static_cast<int32_t>(nodes.lookup(guard));
+    written.groups = nodes.lookup(launch.getGroups());
+    for (auto [value, offset] :
+         llvm::zip_equal(launch.getBuffers(), launch.getByteOffsets())) {
+      const Buffer &buffer = buffers[cast<BlockArgument>(value).getArgNumber()];
+      written.buffers.emplace_back(buffer.kind, buffer.index,
+                                   nodes.lookup(offset));
+    }
+    for (Value scalar : launch.getScalars())
+      written.scalars.push_back(nodes.lookup(scalar));
+    return success();
+  }
+
+  /// Takes a value from `unknowns` for each `?` in `shape`.
+  std::vector<uint32_t> getNodes(ArrayRef<int64_t> shape,
+                                 ArrayRef<Value> &unknowns) {
+    std::vector<uint32_t> extents;
+    for (int64_t extent : shape)
+      extents.push_back(ShapedType::isDynamic(extent)
+                            ? nodes.lookup(unknowns.consume_front())
+                            : nodes.addConstant(extent));
+    return extents;
+  }
+
+  void writeTensors(RequireOp require) {
+    llvm::append_range(unknownDims, require.getResultDims());
+    SmallVector<Value> unknownPhysicalDims(require.getPhysicalDims());
+    ArrayRef<Value> dims = unknownDims;
+    ArrayRef<Value> physicalDims = unknownPhysicalDims;
+    auto describe = [&](RankedTensorType type, size_t buffer) {
+      bundle::TensorT tensor = describeType(type);
+      tensor.dims = getNodes(type.getShape(), dims);
+      tensor.physicalShape =
+          getNodes(getLayout(type).getPhysicalShape(
+                       type.getShape(), static_cast<int>(tensor.elementBits)),
+                   physicalDims);
+      tensor.bytes = nodes.lookup(require.getBytes()[buffer]);
+      tensor.alignment = signature.alignments[buffer];
+      return tensor;
+    };
+
+    for (auto [index, type] : llvm::enumerate(signature.arguments))
+      append(function.arguments, describe(type, index));
+    for (auto [index, result] : llvm::enumerate(signature.results)) {
+      append(function.results, describe(result.type, result.buffer));
+      if (signature.isTied(result))
+        function.arguments[result.buffer]->tiedResult =
+            static_cast<int32_t>(index);
+    }
+    if (!buffers.empty() &&
+        buffers.back().kind == bundle::BufferKind::Workspace)
+      function.workspaceBytes = nodes.lookup(require.getBytes().back());
+  }
+
+  static bundle::TensorT describeType(RankedTensorType type) {
+    Layout layout = getLayout(type);
+    bundle::TensorT tensor;
+    tensor.elementType = llvm::formatv("{0}", type.getElementType());
+    tensor.elementBits = type.getElementTypeBitWidth();
+    for (int64_t extent : type.getShape())
+      tensor.shape.push_back(ShapedType::isDynamic(extent) ? -1 : extent);
+    if (Attribute encoding = type.getEncoding())
+      tensor.layout = llvm::formatv("{0}", encoding);
+    for (auto [dim, stride] : llvm::enumerate(layout.strides))
+      if (ShapedType::isDynamic(stride))
+        tensor.dynamicStrides.push_back(dim);
+    tensor.dynamicOffset = layout.offset == ShapedType::kDynamic;
+    tensor.hasGaps = layout.mayHaveGaps(type.getShape());
+    return tensor;
+  }
+
+  func::FuncOp op;
+  const Signature &signature;
+  const KernelIndices &kernels;
+  bundle::FunctionT function;
+  NodeTable nodes;
+  /// By argument number.
+  SmallVector<Buffer> buffers;
+  /// The `?` dims of the arguments, and then of the results.
+  SmallVector<Value> unknownDims;
+};
+
+} // namespace
+
+static FailureOr<bundle::FunctionT> translate(func::FuncOp op,
+                                              const KernelIndices &kernels) {
+  if (!op->hasAttr(signatureAttrName))
+    return op.emitError("function '") << op.getName() << "' has no buffers yet";
+  FailureOr<Signature> signature = readSignature(op);
+  if (failed(signature))
+    return failure();
+  return FunctionWriter(op, *signature, kernels).write();
+}
+
+FailureOr<bundle::TargetT> mlir::gpuprim::translateToBundle(ModuleOp module,
+                                                            StringRef target) {
+  bundle::TargetT written;
+  written.name = target;
+  KernelIndices kernels;
+  for (auto binary : module.getOps<gpu::BinaryOp>()) {
+    FailureOr<KernelInfo> info = readKernelInfo(binary);
+    if (failed(info))
+      return failure();
+    kernels[binary.getSymNameAttr()] = written.kernels.size();
+    append(written.kernels, translate(*info));
+  }
+  for (auto op : module.getOps<func::FuncOp>()) {
+    FailureOr<bundle::FunctionT> function = translate(op, kernels);
+    if (failed(function))
+      return failure();
+    append(written.functions, std::move(*function));
+  }
+  return written;
+}
