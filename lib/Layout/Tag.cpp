@@ -53,9 +53,10 @@ Result<std::vector<InnerBlock>> parseBlocks(std::string_view text,
     if (length == 0 || length == std::string_view::npos)
       return makeError("expected a block such as 16b, but found '", text, "'");
     int64_t size = 0;
-    if (std::from_chars(text.data(), text.data() + length, size).ec !=
-        std::errc())
-      return makeError("block size ", text.substr(0, length), " is too large");
+    std::string_view digits = text.substr(0, length);
+    if (std::from_chars(digits.data(), digits.data() + digits.size(), size)
+            .ec != std::errc())
+      return makeError("block size ", digits, " is too large");
     size_t dim = names.find(text[length]);
     if (dim == std::string_view::npos)
       return makeError("a block's letter must be one of '", names,

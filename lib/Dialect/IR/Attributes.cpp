@@ -153,12 +153,14 @@ void LayoutAttr::print(AsmPrinter &printer) const {
   printer << ">";
 }
 
+// NOLINTBEGIN(performance-unnecessary-value-param): ODS declares it so.
 LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  Layout layout) {
   if (layout.getRank() == 0)
     return emitError() << "a layout needs at least one dim";
   return report(layout.verify(), emitError);
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 LogicalResult
 LayoutAttr::verifyEncoding(ArrayRef<int64_t> shape, Type elementType,
