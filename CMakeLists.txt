@@ -37,6 +37,10 @@ endif()
 add_subdirectory(lib)
 add_subdirectory(tools)
 
+if(GPUPRIM_BUILD_COMPILER AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(docs)
+endif()
+
 if(GPUPRIM_BUILD_TESTS)
   enable_testing()
   find_package(GTest REQUIRED)

@@ -25,5 +25,7 @@ for name, value in os.environ.items():
         config.environment[name] = value
 
 config.substitutions.append(("%python", config.python))
+config.substitutions.append(("%{cmake}", config.cmake))
+config.substitutions.append(("%{mlir-include}", config.mlir_include_dir))
 config.substitutions.append(("%{source}", os.path.dirname(config.test_source_root)))
 config.substitutions.append(("%{build}", config.gpuprim_build_dir))
