@@ -4,6 +4,7 @@ add_subdirectory(Support)
 
 if(GPUPRIM_BUILD_COMPILER)
   add_subdirectory(Compiler)
+  add_subdirectory(Conversion)
   add_subdirectory(Dialect)
   add_subdirectory(Planner)
   add_subdirectory(Target)

@@ -1,7 +1,9 @@
 // The order of gpuprim's passes.
 #include "gpuprim/Pipeline.h"
 
+#include "gpuprim/Conversion/Passes.h"
 #include "gpuprim/Dialect/Transforms/Passes.h"
+#include "gpuprim/Target/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -26,7 +28,10 @@ void mlir::gpuprim::buildKernelStage(OpPassManager &passes,
 }
 
 void mlir::gpuprim::buildBinaryStage(OpPassManager &passes,
-                                     const PipelineOptions &options) {}
+                                     const PipelineOptions &options) {
+  passes.addPass(createExpandNumerics());
+  passes.addPass(createSerializeKernels({.format = options.format}));
+}
 
 void mlir::gpuprim::buildPipeline(OpPassManager &passes,
                                   const PipelineOptions &options) {

@@ -1,6 +1,8 @@
 // Gathers a kernel's description, and moves it in and out of a `gpu.binary`.
 #include "gpuprim/Target/KernelInfo.h"
 
+#include "Portable.h"
+
 #include "gpuprim/Dialect/IR/KernelOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,0 +1,11 @@
+gpuprim_add_library(GPUPrimExpandNumerics
+  Activations.cpp
+  ExpandNumerics.cpp
+  Expr.cpp
+  Formats.cpp
+  Functions.cpp
+  Philox.cpp
+  UpstreamOps.cpp
+  MLIR
+  LINK GPUPrimDialect
+  DEPENDS GPUPrimConversionGen)

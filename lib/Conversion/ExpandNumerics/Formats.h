@@ -1,0 +1,35 @@
+// Conversions to and from the number formats that GPUs do not share. A value
+// of such a format is held in an integer, its carrier, with upper bits of zero.
+#pragma once
+
+#include "Expr.h"
+
+namespace mlir::gpuprim {
+
+/// The type that holds `element` after expansion, which may be itself.
+Type getCarrier(Type element);
+
+/// Whether `encodeFloat` and `decodeFloat` know this type.
+bool isKnownFloat(Type element);
+
+/// Returns the exact value, as f64 if `format` is that and as f32 otherwise.
+Expr decodeFloat(Expr carried, Type format);
+
+/// Rounds an f32 or f64 once, to nearest with ties to even. `saturate` clamps
+/// to the finite range of an 8-bit format.
+Expr encodeFloat(Expr x, Type format, bool saturate = false);
+
+/// Rounds an f32 to an 8-bit format, upwards if adding the low bits of `random`
+/// to the dropped bits carries.
+Expr encodeStochastically(Expr x, Expr random, Type format);
+
+/// Returns the value in an integer of at least 8 bits.
+Expr decodeInteger(Expr carried, Type format, bool isSigned);
+
+/// Keeps the low bits of an integer of 8 bits or more.
+Expr wrapInteger(Expr x, Type format, bool isSigned = false);
+
+/// Rounds an f32 or f64 to nearest with ties to even, and saturates. NaN is 0.
+Expr roundToInteger(Expr x, Type format, bool isSigned);
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,98 @@
+// Expansions of the `arith` and `math` ops that the formats do not share.
+#include "UpstreamOps.h"
+
+#include "Functions.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <limits>
+#include <numbers>
+
+namespace mlir::gpuprim {
+
+namespace {
+
+using Expansion = std::optional<Expr>;
+using Switch = TypeSwitch<Operation *, Expansion>;
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// Moves a truncated quotient one step up or down, if the exact one lies there.
+Expr divideSigned(Expr lhs, Expr rhs, bool roundsUp) {
+  Expr quotient = lhs.apply<arith::DivSIOp>(rhs);
+  Expr isInexact = isUnequal(quotient * rhs, lhs);
+  Expr signs = lhs ^ rhs;
+  if (roundsUp)
+    return select(isInexact & (signs >= 0), quotient + 1, quotient);
+  return select(isInexact & (signs < 0), quotient - 1, quotient);
+}
+
+Expr divideUnsignedUp(Expr lhs, Expr rhs) {
+  return select(isEqual(lhs, 0), 0, (lhs - 1).apply<arith::DivUIOp>(rhs) + 1);
+}
+
+Expr roundHalfAway(Expr x) {
+  Expr whole = x.apply<math::TruncOp>();
+  return select(abs(x - whole) >= 0.5, whole + copySign(1, x), whole);
+}
+
+/// An exponent above 2^24 loses its parity in f32, so the sign is set apart.
+Expr powOfInteger(Expr base, Expr exponent) {
+  Expr magnitude =
+      pow(abs(base), exponent.castTo<arith::SIToFPOp>(base.getElementType()));
+  return select(isEqual(exponent & 1, 0), magnitude, copySign(magnitude, base));
+}
+
+Expansion expandAtAnyWidth(Operation *op, ArrayRef<Expr> operands) {
+  Expr x = operands.front();
+  Expr y = operands.back();
+  return Switch(op)
+      .Case([&](arith::CeilDivSIOp) { return divideSigned(x, y, true); })
+      .Case([&](arith::FloorDivSIOp) { return divideSigned(x, y, false); })
+      .Case([&](arith::CeilDivUIOp) { return divideUnsignedUp(x, y); })
+      .Case([&](math::RoundOp) { return roundHalfAway(x); })
+      .Case([&](math::RsqrtOp) { return 1 / x.apply<math::SqrtOp>(); })
+      .Case([&](math::IsNaNOp) { return isNaN(x); })
+      .Case([&](math::IsInfOp) { return isEqual(abs(x), infinity); })
+      .Case([&](math::IsFiniteOp) { return abs(x) < infinity; })
+      .Case([&](math::ClampFOp) {
+        return x.apply<arith::MinimumFOp>(y).apply<arith::MaximumFOp>(
+            operands[1]);
+      })
+      .Default(std::nullopt);
+}
+
+Expansion expandF32(Operation *op, Expr x, Expr y) {
+  return Switch(op)
+      .Case([&](math::ExpOp) { return exp(x); })
+      .Case([&](math::Exp2Op) { return exp2(x); })
+      .Case([&](math::ExpM1Op) { return expm1(x); })
+      .Case([&](math::LogOp) { return log(x); })
+      .Case([&](math::Log2Op) { return log2(x); })
+      .Case([&](math::Log10Op) { return log(x) * std::numbers::log10e; })
+      .Case([&](math::Log1pOp) { return log1p(x); })
+      .Case([&](math::PowFOp) { return pow(x, y); })
+      .Case([&](math::FPowIOp) { return powOfInteger(x, y); })
+      .Case([&](math::TanhOp) { return tanh(x); })
+      .Case([&](math::ErfOp) { return erf(x); })
+      .Case([&](math::SinOp) { return sin(x); })
+      .Case([&](math::CosOp) { return cos(x); })
+      .Case([&](math::TanOp) { return tan(x); })
+      .Default(std::nullopt);
+}
+
+} // namespace
+
+std::optional<Expr> expandUpstreamOp(ExprBuilder &builder, Operation *op) {
+  auto operands = llvm::map_to_vector<3>(
+      op->getOperands(), [&](Value operand) { return Expr(builder, operand); });
+  if (Expansion expansion = expandAtAnyWidth(op, operands))
+    return expansion;
+  if (!operands.front().getElementType().isF32())
+    return std::nullopt;
+  return expandF32(op, operands.front(), operands.back());
+}
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,271 @@
+// Lowers a kernel to the LLVM and NVVM dialects: memory, ids and estimates
+// here, and the rest by upstream's patterns. Nothing calls libdevice.
+#include "LowerToNVVM.h"
+
+#include "../Portable.h"
+#include "../Serializers.h"
+
+#include "gpuprim/Dialect/IR/KernelOps.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::gpuprim {
+
+namespace {
+
+constexpr unsigned globalSpace = 1;
+constexpr unsigned sharedSpace = 3;
+
+NVVM::ShflKind getShuffleKind(gpu::ShuffleMode mode) {
+  switch (mode) {
+  case gpu::ShuffleMode::XOR:
+    return NVVM::ShflKind::bfly;
+  case gpu::ShuffleMode::DOWN:
+    return NVVM::ShflKind::down;
+  case gpu::ShuffleMode::UP:
+    return NVVM::ShflKind::up;
+  case gpu::ShuffleMode::IDX:
+    break;
+  }
+  return NVVM::ShflKind::idx;
+}
+
+/// Copies a kernel into an `llvm.func` whose buffers are plain pointers.
+class KernelCopier {
+public:
+  KernelCopier(ModuleOp module, const KernelInfo &info)
+      : builder(ImplicitLocOpBuilder::atBlockEnd(module.getLoc(),
+                                                 module.getBody())),
+        info(info) {}
+
+  void copy(gpu::GPUFuncOp kernel) {
+    LLVM::GlobalOp slm = info.slmBytes > 0 ? declareSharedMemory() : nullptr;
+    LLVM::LLVMFuncOp function = declareFunction(kernel);
+    builder.setInsertionPointToStart(function.addEntryBlock(builder));
+    IRMapping mapping;
+    mapping.map(kernel.getArguments().take_front(info.arguments.size()),
+                function.getArguments());
+    if (slm)
+      mapping.map(kernel.getWorkgroupAttributions().front(),
+                  LLVM::AddressOfOp::create(builder, slm).getResult());
+    for (Operation &op : kernel.getBody().front().without_terminator())
+      builder.clone(op, mapping);
+    LLVM::ReturnOp::create(builder, ValueRange());
+    function.walk([&](Operation *op) { lower(op); });
+  }
+
+private:
+  LLVM::GlobalOp declareSharedMemory() {
+    return LLVM::GlobalOp::create(
+        builder, LLVM::LLVMArrayType::get(builder.getI8Type(), info.slmBytes),
+        /*isConstant=*/false, LLVM::Linkage::Internal,
+        (info.name + "_slm").str(), /*value=*/Attribute(), slmAlignment,
+        sharedSpace);
+  }
+
+  LLVM::LLVMFuncOp declareFunction(gpu::GPUFuncOp kernel) {
+    SmallVector<Type> types;
+    for (Type type : kernel.getArgumentTypes())
+      types.push_back(isa<MemRefType>(type)
+                          ? builder.getType<LLVM::LLVMPointerType>(globalSpace)
+                          : type);
+    auto function = LLVM::LLVMFuncOp::create(
+        builder, info.name,
+        LLVM::LLVMFunctionType::get(builder.getType<LLVM::LLVMVoidType>(),
+                                    types));
+    function->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
+                      builder.getUnitAttr());
+    function->setAttr(NVVM::NVVMDialect::getMaxntidAttrName(),
+                      kernel.getKnownBlockSizeAttr());
+    return function;
+  }
+
+  void lower(Operation *op) {
+    builder.setInsertionPoint(op);
+    builder.setLoc(op->getLoc());
+    TypeSwitch<Operation *>(op)
+        .Case<LoadOp, StoreOp, AtomicAddOp, gpu::ThreadIdOp, gpu::BlockIdOp,
+              gpu::BarrierOp, gpu::ShuffleOp, math::Exp2Op, arith::DivFOp>(
+            [&](auto known) { lowerOp(known); })
+        .Case<arith::SIToFPOp, arith::UIToFPOp>(
+            [&](auto) { lowerSmallIntegerToFloat(op); });
+  }
+
+  static void replace(Operation *op, Value value) {
+    op->getResult(0).replaceAllUsesWith(value);
+    op->erase();
+  }
+
+  Value getI32(int64_t value) {
+    return arith::ConstantIntOp::create(builder, value, 32);
+  }
+
+  Value getSplat(Type type, TypedAttr lane) {
+    if (auto vector = dyn_cast<VectorType>(type))
+      lane = DenseElementsAttr::get(vector, lane);
+    return arith::ConstantOp::create(builder, lane);
+  }
+
+  /// An access's memory is a pointer by now, which its typed getter would deny.
+  template <typename Access>
+  Value getAddress(Access access) {
+    Value base = access.getMemoryMutable().get();
+    Value offset = access.getByteOffset();
+    auto pointer = cast<LLVM::LLVMPointerType>(base.getType());
+    if (pointer.getAddressSpace() == globalSpace &&
+        offset.getType().isInteger(32))
+      offset = LLVM::ZExtOp::create(builder, builder.getI64Type(), offset);
+    return LLVM::GEPOp::create(builder, pointer, builder.getI8Type(), base,
+                               offset, LLVM::GEPNoWrapFlags::inbounds);
+  }
+
+  void lowerOp(LoadOp load) {
+    auto lowered = LLVM::LoadOp::create(builder, load.getType(),
+                                        getAddress(load), load.getAlignment());
+    // This selects `ld.global.nc`.
+    if (auto buffer = dyn_cast<BlockArgument>(load.getMemoryMutable().get()))
+      lowered.setInvariant(info.arguments[buffer.getArgNumber()].readonly);
+    replace(load, lowered);
+  }
+
+  void lowerOp(StoreOp store) {
+    LLVM::StoreOp::create(builder, store.getValue(), getAddress(store),
+                          store.getAlignment());
+    store.erase();
+  }
+
+  void lowerOp(AtomicAddOp add) {
+    LLVM::AtomicRMWOp::create(builder, LLVM::AtomicBinOp::add, getAddress(add),
+                              add.getValue(), LLVM::AtomicOrdering::monotonic);
+    add.erase();
+  }
+
+  void replaceId(Operation *op, Value id) {
+    replace(op,
+            arith::IndexCastUIOp::create(builder, builder.getIndexType(), id));
+  }
+
+  void lowerOp(gpu::ThreadIdOp id) {
+    auto range =
+        builder.getAttr<LLVM::ConstantRangeAttr>(32, 0, info.groupSize);
+    replaceId(id,
+              NVVM::ThreadIdXOp::create(builder, builder.getI32Type(), range));
+  }
+
+  void lowerOp(gpu::BlockIdOp id) {
+    replaceId(id, NVVM::BlockIdXOp::create(builder, builder.getI32Type()));
+  }
+
+  void lowerOp(gpu::BarrierOp barrier) {
+    NVVM::Barrier0Op::create(builder);
+    barrier.erase();
+  }
+
+  void lowerOp(gpu::ShuffleOp shuffle) {
+    Value allLanes = getI32(-1);
+    Value lastLane = getI32(
+        shuffle.getMode() == gpu::ShuffleMode::UP ? 0 : info.subGroupSize - 1);
+    replace(shuffle, NVVM::ShflOp::create(
+                         builder, builder.getI32Type(), allLanes,
+                         shuffle.getValue(), shuffle.getOffset(), lastLane,
+                         getShuffleKind(shuffle.getMode()), UnitAttr()));
+  }
+
+  Value callOnLanes(StringRef intrinsic, Value operand) {
+    auto vector = dyn_cast<VectorType>(operand.getType());
+    if (!vector)
+      return LLVM::CallIntrinsicOp::create(builder, operand.getType(),
+                                           builder.getStringAttr(intrinsic),
+                                           operand)
+          .getResult(0);
+    SmallVector<Value> lanes;
+    for (int64_t lane : llvm::seq(vector.getNumElements()))
+      lanes.push_back(callOnLanes(
+          intrinsic, vector::ExtractOp::create(builder, operand, lane)));
+    return vector::FromElementsOp::create(builder, vector, lanes);
+  }
+
+  void lowerOp(math::Exp2Op exp2) {
+    replace(exp2, callOnLanes("llvm.nvvm.ex2.approx.ftz", exp2.getOperand()));
+  }
+
+  void lowerOp(arith::DivFOp divide) {
+    if (!isApproximate(divide) || !getElementTypeOrSelf(divide).isF32())
+      return;
+    Value reciprocal =
+        callOnLanes("llvm.nvvm.rcp.approx.ftz.f", divide.getRhs());
+    replace(divide,
+            arith::MulFOp::create(builder, divide.getLhs(), reciprocal));
+  }
+
+  /// The conversion from 8 and 16 bits runs at an eighth of an addition's rate.
+  /// Adding the integer to the bits of 1.5 * 2^23 adds it to that float too.
+  void lowerSmallIntegerToFloat(Operation *op) {
+    Value integer = op->getOperand(0);
+    Type floats = op->getResult(0).getType();
+    if (getElementTypeOrSelf(integer).getIntOrFloatBitWidth() > 16 ||
+        !getElementTypeOrSelf(floats).isF32())
+      return;
+    Type words = builder.getI32Type();
+    if (auto vector = dyn_cast<VectorType>(floats))
+      words = vector.clone(words);
+    if (isa<arith::SIToFPOp>(op))
+      integer = arith::ExtSIOp::create(builder, words, integer);
+    else
+      integer = arith::ExtUIOp::create(builder, words, integer);
+    Value bias = getSplat(floats, builder.getF32FloatAttr(0x1.8p23F));
+    Value sum = arith::AddIOp::create(
+        builder, integer, arith::BitcastOp::create(builder, words, bias));
+    replace(op,
+            arith::SubFOp::create(
+                builder, arith::BitcastOp::create(builder, floats, sum), bias));
+  }
+
+  ImplicitLocOpBuilder builder;
+  const KernelInfo &info;
+};
+
+LogicalResult convertUpstreamOps(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  LLVMTypeConverter converter(context);
+  RewritePatternSet patterns(context);
+  populateSCFToControlFlowConversionPatterns(patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  populateMathToLLVMConversionPatterns(converter, patterns);
+  populateVectorToLLVMConversionPatterns(converter, patterns);
+  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+  LLVMConversionTarget target(*context);
+  target.addLegalDialect<NVVM::NVVMDialect>();
+  target.addLegalOp<ModuleOp>();
+  ConversionConfig config;
+  config.foldingMode = DialectConversionFoldingMode::Never;
+  config.allowPatternRollback = false;
+  return applyFullConversion(module, target, std::move(patterns), config);
+}
+
+} // namespace
+
+OwningOpRef<ModuleOp> lowerToNVVM(gpu::GPUFuncOp kernel,
+                                  const KernelInfo &info) {
+  OwningOpRef<ModuleOp> module = ModuleOp::create(kernel.getLoc());
+  KernelCopier(*module, info).copy(kernel);
+  if (failed(convertUpstreamOps(*module)))
+    return nullptr;
+  return module;
+}
+
+} // namespace mlir::gpuprim

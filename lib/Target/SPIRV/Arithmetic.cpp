@@ -1,0 +1,290 @@
+// Translates `arith`, `math` and `vector` ops to SPIR-V.
+#include "Arithmetic.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <spirv/unified1/OpenCL.std.h>
+
+#include <array>
+
+namespace mlir::gpuprim {
+
+namespace {
+
+using OpTable = DenseMap<TypeID, Word>;
+
+template <typename Op>
+OpTable::value_type row(Word code) {
+  return {TypeID::get<Op>(), code};
+}
+
+/// The instruction that does just what `op` does, or 0.
+Word findOpcode(Operation *op) {
+  static const OpTable table = {
+      row<arith::AddIOp>(spv::OpIAdd),
+      row<arith::SubIOp>(spv::OpISub),
+      row<arith::MulIOp>(spv::OpIMul),
+      row<arith::DivUIOp>(spv::OpUDiv),
+      row<arith::DivSIOp>(spv::OpSDiv),
+      row<arith::RemUIOp>(spv::OpUMod),
+      row<arith::RemSIOp>(spv::OpSRem),
+      row<arith::ShLIOp>(spv::OpShiftLeftLogical),
+      row<arith::ShRUIOp>(spv::OpShiftRightLogical),
+      row<arith::ShRSIOp>(spv::OpShiftRightArithmetic),
+      row<arith::AddFOp>(spv::OpFAdd),
+      row<arith::SubFOp>(spv::OpFSub),
+      row<arith::MulFOp>(spv::OpFMul),
+      row<arith::DivFOp>(spv::OpFDiv),
+      row<arith::NegFOp>(spv::OpFNegate),
+      row<arith::ExtFOp>(spv::OpFConvert),
+      row<arith::TruncFOp>(spv::OpFConvert),
+      row<arith::SIToFPOp>(spv::OpConvertSToF),
+      row<arith::UIToFPOp>(spv::OpConvertUToF),
+      row<arith::FPToSIOp>(spv::OpConvertFToS),
+      row<arith::FPToUIOp>(spv::OpConvertFToU),
+      row<math::CtPopOp>(spv::OpBitCount),
+      row<vector::FromElementsOp>(spv::OpCompositeConstruct)};
+  return table.lookup(op->getName().getTypeID());
+}
+
+/// The OpenCL function that does just what `op` does, or 0.
+Word findFunction(Operation *op) {
+  static const OpTable table = {row<arith::MinSIOp>(OpenCLLIB::SMin),
+                                row<arith::MaxSIOp>(OpenCLLIB::SMax),
+                                row<arith::MinUIOp>(OpenCLLIB::UMin),
+                                row<arith::MaxUIOp>(OpenCLLIB::UMax),
+                                row<arith::MinNumFOp>(OpenCLLIB::Fmin),
+                                row<arith::MaxNumFOp>(OpenCLLIB::Fmax),
+                                row<math::AbsIOp>(OpenCLLIB::SAbs),
+                                row<math::CountLeadingZerosOp>(OpenCLLIB::Clz),
+                                row<math::CountTrailingZerosOp>(OpenCLLIB::Ctz),
+                                row<math::AbsFOp>(OpenCLLIB::Fabs),
+                                row<math::CopySignOp>(OpenCLLIB::Copysign),
+                                row<math::FloorOp>(OpenCLLIB::Floor),
+                                row<math::CeilOp>(OpenCLLIB::Ceil),
+                                row<math::TruncOp>(OpenCLLIB::Trunc),
+                                row<math::RoundEvenOp>(OpenCLLIB::Rint),
+                                row<math::FmaOp>(OpenCLLIB::Fma),
+                                row<math::SqrtOp>(OpenCLLIB::Sqrt),
+                                row<math::Exp2Op>(OpenCLLIB::Exp2)};
+  return table.lookup(op->getName().getTypeID());
+}
+
+Type withElements(Type shaped, Type element) {
+  auto vector = dyn_cast<VectorType>(shaped);
+  return vector ? vector.clone(element) : element;
+}
+
+unsigned getWidth(Type type) {
+  Type element = getElementTypeOrSelf(type);
+  return element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
+}
+
+bool isNonZeroNumber(Value value) {
+  APFloat constant(0.0);
+  return matchPattern(value, m_ConstantFloat(&constant)) &&
+         !constant.isZero() && !constant.isNaN();
+}
+
+class Translator {
+public:
+  Translator(ModuleWriter &writer, Operation *op, ArrayRef<Word> operands)
+      : writer(writer), op(op), operands(operands),
+        type(op->getResult(0).getType()) {}
+
+  Word translate() {
+    if (Word opcode = findOpcode(op))
+      return emit(static_cast<spv::Op>(opcode), operands);
+    if (Word function = findFunction(op))
+      return writer.emitCall(function, writer.getType(type), operands);
+    return TypeSwitch<Operation *, Word>(op)
+        .Case<arith::ConstantOp, arith::CmpIOp, arith::CmpFOp, arith::SelectOp,
+              vector::BroadcastOp, vector::ExtractOp, vector::InsertOp,
+              vector::ShuffleOp>([&](auto known) { return translate(known); })
+        .Case([&](arith::AndIOp) {
+          return bitwise(spv::OpBitwiseAnd, spv::OpLogicalAnd);
+        })
+        .Case([&](arith::OrIOp) {
+          return bitwise(spv::OpBitwiseOr, spv::OpLogicalOr);
+        })
+        .Case([&](arith::XOrIOp) {
+          return bitwise(spv::OpBitwiseXor, spv::OpLogicalNotEqual);
+        })
+        .Case<arith::ExtSIOp, arith::IndexCastOp>(
+            [&](auto) { return resize(/*isSigned=*/true); })
+        .Case<arith::ExtUIOp, arith::IndexCastUIOp, arith::TruncIOp>(
+            [&](auto) { return resize(/*isSigned=*/false); })
+        .Case<arith::BitcastOp, vector::BitCastOp>([&](auto cast) {
+          return cast->getOperand(0).getType() == type
+                     ? operands[0]
+                     : emit(spv::OpBitcast, operands);
+        })
+        .Case([&](arith::MaximumFOp) {
+          return extremum(spv::OpFOrdLessThan, spv::OpBitwiseAnd);
+        })
+        .Case([&](arith::MinimumFOp) {
+          return extremum(spv::OpFOrdGreaterThan, spv::OpBitwiseOr);
+        })
+        .Case([&](ub::PoisonOp) {
+          return writer.declare(spv::OpUndef, writer.getType(type), {});
+        })
+        .Default(Word(0));
+  }
+
+private:
+  Word emit(spv::Op opcode, ArrayRef<Word> ids) {
+    return writer.emitValue(opcode, writer.getType(type), ids);
+  }
+
+  /// Emits an instruction whose lanes are integers of `width` bits.
+  Word emitInteger(spv::Op opcode, unsigned width, ArrayRef<Word> ids) {
+    Type element = IntegerType::get(op->getContext(), width);
+    return writer.emitValue(opcode, writer.getType(withElements(type, element)),
+                            ids);
+  }
+
+  Word getInteger(Type shaped, int64_t value) {
+    auto lane = IntegerAttr::get(getElementTypeOrSelf(shaped), value);
+    if (auto vector = dyn_cast<VectorType>(shaped))
+      return writer.getConstant(DenseElementsAttr::get(vector, lane));
+    return writer.getConstant(lane);
+  }
+
+  Words repeatForLanes(Word id) const {
+    return Words(cast<VectorType>(type).getNumElements(), id);
+  }
+
+  Word bitwise(spv::Op onIntegers, spv::Op onBooleans) {
+    return emit(getWidth(type) == 1 ? onBooleans : onIntegers, operands);
+  }
+
+  Word resize(bool isSigned) {
+    Type source = op->getOperand(0).getType();
+    if (getWidth(source) == getWidth(type))
+      return operands[0];
+    if (getWidth(source) == 1)
+      return emit(spv::OpSelect,
+                  {operands[0], getInteger(type, isSigned ? -1 : 1),
+                   getInteger(type, 0)});
+    if (getWidth(type) > 1)
+      return emit(isSigned ? spv::OpSConvert : spv::OpUConvert, operands);
+    Word lowBit = emitInteger(spv::OpBitwiseAnd, getWidth(source),
+                              {operands[0], getInteger(source, 1)});
+    return emit(spv::OpINotEqual, {lowBit, getInteger(source, 0)});
+  }
+
+  /// OpenCL's `fmax` and `fmin` drop a NaN and leave zeros unordered.
+  Word extremum(spv::Op losesTo, spv::Op mergeZeros) {
+    Word lhs = operands[0];
+    Word rhs = operands[1];
+    Word loses = emitInteger(losesTo, 1, {lhs, rhs});
+    if (isNonZeroNumber(op->getOperand(1)))
+      return emit(spv::OpSelect, {loses, rhs, lhs});
+    Word rhsIsNaN = emitInteger(spv::OpFUnordNotEqual, 1, {rhs, rhs});
+    Word takeRhs = emitInteger(spv::OpLogicalOr, 1, {loses, rhsIsNaN});
+    Word winner = emit(spv::OpSelect, {takeRhs, rhs, lhs});
+    unsigned width = getWidth(type);
+    Word merged = emitInteger(mergeZeros, width,
+                              {emitInteger(spv::OpBitcast, width, {lhs}),
+                               emitInteger(spv::OpBitcast, width, {rhs})});
+    return emit(spv::OpSelect, {emitInteger(spv::OpFOrdEqual, 1, {lhs, rhs}),
+                                emit(spv::OpBitcast, {merged}), winner});
+  }
+
+  Word translate(arith::ConstantOp constant) {
+    return writer.getConstant(constant.getValue());
+  }
+
+  Word translate(arith::CmpIOp compare) {
+    // In the order of `arith::CmpIPredicate`.
+    static constexpr std::array opcodes = {
+        spv::OpIEqual,       spv::OpINotEqual,
+        spv::OpSLessThan,    spv::OpSLessThanEqual,
+        spv::OpSGreaterThan, spv::OpSGreaterThanEqual,
+        spv::OpULessThan,    spv::OpULessThanEqual,
+        spv::OpUGreaterThan, spv::OpUGreaterThanEqual};
+    return emit(opcodes[llvm::to_underlying(compare.getPredicate())], operands);
+  }
+
+  Word translate(arith::CmpFOp compare) {
+    // In the order of `arith::CmpFPredicate`.
+    static constexpr std::array opcodes = {spv::OpConstantFalse,
+                                           spv::OpFOrdEqual,
+                                           spv::OpFOrdGreaterThan,
+                                           spv::OpFOrdGreaterThanEqual,
+                                           spv::OpFOrdLessThan,
+                                           spv::OpFOrdLessThanEqual,
+                                           spv::OpFOrdNotEqual,
+                                           spv::OpOrdered,
+                                           spv::OpFUnordEqual,
+                                           spv::OpFUnordGreaterThan,
+                                           spv::OpFUnordGreaterThanEqual,
+                                           spv::OpFUnordLessThan,
+                                           spv::OpFUnordLessThanEqual,
+                                           spv::OpFUnordNotEqual,
+                                           spv::OpUnordered,
+                                           spv::OpConstantTrue};
+    spv::Op opcode = opcodes[llvm::to_underlying(compare.getPredicate())];
+    if (opcode == spv::OpConstantFalse || opcode == spv::OpConstantTrue)
+      return getInteger(type, opcode == spv::OpConstantTrue ? 1 : 0);
+    return emit(opcode, operands);
+  }
+
+  Word translate(arith::SelectOp select) {
+    Word condition = operands[0];
+    // Before version 1.4, vectors need a condition for each lane.
+    if (isa<VectorType>(type) &&
+        !isa<VectorType>(select.getCondition().getType()))
+      condition =
+          emitInteger(spv::OpCompositeConstruct, 1, repeatForLanes(condition));
+    return emit(spv::OpSelect, {condition, operands[1], operands[2]});
+  }
+
+  Word translate(vector::BroadcastOp broadcast) {
+    if (broadcast.getSourceType() == type)
+      return operands[0];
+    return emit(spv::OpCompositeConstruct, repeatForLanes(operands[0]));
+  }
+
+  Word translate(vector::ExtractOp extract) {
+    return emit(
+        spv::OpCompositeExtract,
+        {operands[0], static_cast<Word>(extract.getStaticPosition()[0])});
+  }
+
+  Word translate(vector::InsertOp insert) {
+    return emit(spv::OpCompositeInsert,
+                {operands[0], operands[1],
+                 static_cast<Word>(insert.getStaticPosition()[0])});
+  }
+
+  Word translate(vector::ShuffleOp shuffle) {
+    Words ids(operands);
+    // Both IRs write an undefined lane as -1.
+    for (int64_t lane : shuffle.getMask())
+      ids.push_back(static_cast<Word>(lane));
+    return emit(spv::OpVectorShuffle, ids);
+  }
+
+  ModuleWriter &writer;
+  Operation *op;
+  ArrayRef<Word> operands;
+  Type type;
+};
+
+} // namespace
+
+Word translateArithmetic(ModuleWriter &writer, Operation *op,
+                         ArrayRef<Word> operands) {
+  if (op->getNumResults() != 1)
+    return 0;
+  return Translator(writer, op, operands).translate();
+}
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,22 @@
+// The two back ends. Each takes a kernel that `verifyPortable` accepts.
+#pragma once
+
+#include "gpuprim/Target/KernelInfo.h"
+
+#include <string>
+
+namespace mlir::gpuprim {
+
+FailureOr<std::string> serializeToSPIRV(gpu::GPUFuncOp kernel,
+                                        const KernelInfo &info);
+
+FailureOr<std::string> serializeToPTX(gpu::GPUFuncOp kernel,
+                                      const KernelInfo &info);
+
+/// Adds what `serializeToPTX` needs loaded in the context.
+void getPTXDialects(DialectRegistry &registry);
+
+/// The alignment of a kernel's SLM, in bytes.
+inline constexpr unsigned slmAlignment = 16;
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,29 @@
+// RUN: gpuprim-opt %s --split-input-file --verify-diagnostics --gpuprim-expand-numerics
+
+gpu.module @kernels {
+  gpu.func @kernel(%x: f32) {
+    // expected-error @+1 {{is not supported in a kernel on 'f6E2M3FN'}}
+    %y = arith.truncf %x : f32 to f6E2M3FN
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @kernel(%x: f32) {
+    // expected-error @+1 {{can only round to nearest even in a kernel}}
+    %y = arith.truncf %x toward_zero : f32 to bf16
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @kernel(%x: vector<2xi8>) {
+    // expected-error @+1 {{is not supported in a kernel on 'i4'}}
+    %y = vector.bitcast %x : vector<2xi8> to vector<4xi4>
+    gpu.return
+  }
+}
