@@ -1,5 +1,6 @@
 add_subdirectory(Bundle)
 add_subdirectory(Layout)
+add_subdirectory(Runtime)
 add_subdirectory(Support)
 
 if(GPUPRIM_BUILD_COMPILER)

@@ -1,0 +1,31 @@
+# Only the drivers' headers are needed here: their libraries load at run time.
+find_path(GPUPRIM_OPENCL_INCLUDE_DIR CL/cl_ext.h REQUIRED)
+find_path(GPUPRIM_LEVEL_ZERO_INCLUDE_DIR level_zero/ze_api.h REQUIRED)
+
+gpuprim_add_library(GPUPrimRuntime
+  Binding.cpp
+  Device.cpp
+  Evaluation.cpp
+  Executable.cpp
+  Function.cpp
+  IntelTargets.cpp
+  KernelCache.cpp
+  Library.cpp
+  CUDA/Api.cpp
+  CUDA/Discovery.cpp
+  CUDA/Driver.cpp
+  LevelZero/Api.cpp
+  LevelZero/Discovery.cpp
+  LevelZero/Driver.cpp
+  OpenCL/Api.cpp
+  OpenCL/Discovery.cpp
+  OpenCL/Driver.cpp
+  LINK GPUPrimBundle GPUPrimSupport ${CMAKE_DL_LIBS})
+target_include_directories(GPUPrimRuntime PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(GPUPrimRuntime SYSTEM PRIVATE
+  ${GPUPRIM_OPENCL_INCLUDE_DIR} ${GPUPRIM_LEVEL_ZERO_INCLUDE_DIR})
+
+if(GPUPRIM_OPENCL_CPU_RUNTIME)
+  set_property(SOURCE OpenCL/Discovery.cpp PROPERTY COMPILE_DEFINITIONS
+    "GPUPRIM_OPENCL_CPU_RUNTIME=\"${GPUPRIM_OPENCL_CPU_RUNTIME}\"")
+endif()

@@ -1,0 +1,97 @@
+// The part of CUDA's driver API that the back end calls, declared here so that
+// building needs no CUDA toolkit.
+#pragma once
+
+#include "Driver.h"
+#include "Library.h"
+
+namespace gpuprim::runtime::cuda {
+
+using Code = int;
+using DeviceHandle = int;
+using Address = unsigned long long;
+using Context = struct OpaqueContext *;
+using Event = struct OpaqueEvent *;
+using FunctionHandle = struct OpaqueFunction *;
+using Graph = struct OpaqueGraph *;
+using GraphExec = struct OpaqueGraphExec *;
+using Module = struct OpaqueModule *;
+using Stream = struct OpaqueStream *;
+
+enum class DeviceAttribute : int {
+  MaxThreadsPerBlock = 1,
+  MaxSharedMemoryPerBlock = 8,
+  WarpSize = 10,
+  L2CacheSize = 38,
+  ComputeCapabilityMajor = 75,
+};
+
+enum class PointerAttribute : int {
+  MemoryType = 2,
+  RangeStart = 11,
+  RangeSize = 12,
+};
+
+enum class MemoryType : unsigned { Unknown = 0, Host = 1 };
+enum class JitOption : int { ErrorLog = 5, ErrorLogSize = 6 };
+enum class CaptureMode : int { ThreadLocal = 1 };
+
+constexpr unsigned hostAllocDeviceMap = 2;
+constexpr unsigned streamNonBlocking = 1;
+
+class Api : public Library {
+public:
+  Api() : Library("libcuda.so.1") {}
+
+// A suffix selects the version of a function that takes 64-bit sizes, or that
+// replaced an older one.
+#define GPUPRIM_CUDA(name, suffix, ...)                                        \
+  Entry<Code(__VA_ARGS__)> name{*this, #name suffix}
+  GPUPRIM_CUDA(cuCtxPopCurrent, "_v2", Context *);
+  GPUPRIM_CUDA(cuCtxPushCurrent, "_v2", Context);
+  GPUPRIM_CUDA(cuDeviceGet, "", DeviceHandle *, int);
+  GPUPRIM_CUDA(cuDeviceGetAttribute, "", int *, DeviceAttribute, DeviceHandle);
+  GPUPRIM_CUDA(cuDeviceGetCount, "", int *);
+  GPUPRIM_CUDA(cuDeviceGetName, "", char *, int, DeviceHandle);
+  GPUPRIM_CUDA(cuDevicePrimaryCtxRelease, "_v2", DeviceHandle);
+  GPUPRIM_CUDA(cuDevicePrimaryCtxRetain, "", Context *, DeviceHandle);
+  GPUPRIM_CUDA(cuEventCreate, "", Event *, unsigned);
+  GPUPRIM_CUDA(cuEventDestroy, "_v2", Event);
+  GPUPRIM_CUDA(cuEventElapsedTime, "", float *, Event, Event);
+  GPUPRIM_CUDA(cuEventRecord, "", Event, Stream);
+  GPUPRIM_CUDA(cuGetErrorName, "", Code, const char **);
+  GPUPRIM_CUDA(cuGraphDestroy, "", Graph);
+  GPUPRIM_CUDA(cuGraphExecDestroy, "", GraphExec);
+  GPUPRIM_CUDA(cuGraphInstantiateWithFlags, "", GraphExec *, Graph,
+               unsigned long long);
+  GPUPRIM_CUDA(cuGraphLaunch, "", GraphExec, Stream);
+  GPUPRIM_CUDA(cuInit, "", unsigned);
+  GPUPRIM_CUDA(cuLaunchKernel, "", FunctionHandle, unsigned, unsigned, unsigned,
+               unsigned, unsigned, unsigned, unsigned, Stream, void **,
+               void **);
+  GPUPRIM_CUDA(cuMemAlloc, "_v2", Address *, size_t);
+  GPUPRIM_CUDA(cuMemFree, "_v2", Address);
+  GPUPRIM_CUDA(cuMemFreeHost, "", void *);
+  GPUPRIM_CUDA(cuMemHostAlloc, "", void **, size_t, unsigned);
+  GPUPRIM_CUDA(cuMemcpyAsync, "", Address, Address, size_t, Stream);
+  GPUPRIM_CUDA(cuMemsetD8Async, "", Address, unsigned char, size_t, Stream);
+  GPUPRIM_CUDA(cuModuleGetFunction, "", FunctionHandle *, Module, const char *);
+  GPUPRIM_CUDA(cuModuleLoadDataEx, "", Module *, const void *, unsigned,
+               JitOption *, void **);
+  GPUPRIM_CUDA(cuModuleUnload, "", Module);
+  GPUPRIM_CUDA(cuPointerGetAttributes, "", unsigned, PointerAttribute *,
+               void **, Address);
+  GPUPRIM_CUDA(cuStreamBeginCapture, "_v2", Stream, CaptureMode);
+  GPUPRIM_CUDA(cuStreamCreate, "", Stream *, unsigned);
+  GPUPRIM_CUDA(cuStreamDestroy, "_v2", Stream);
+  GPUPRIM_CUDA(cuStreamEndCapture, "", Stream, Graph *);
+  GPUPRIM_CUDA(cuStreamSynchronize, "", Stream);
+#undef GPUPRIM_CUDA
+
+private:
+  std::string describe(int64_t code) const override;
+};
+
+Result<std::unique_ptr<Driver>> openDriver(DeviceHandle device);
+
+} // namespace gpuprim::runtime::cuda

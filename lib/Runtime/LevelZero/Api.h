@@ -1,0 +1,81 @@
+// The Level Zero functions that the back end calls, all of them in API 1.4.
+#pragma once
+
+#include "Driver.h"
+#include "Library.h"
+
+#include <level_zero/ze_api.h>
+
+namespace gpuprim::runtime::level_zero {
+
+class Api : public Library {
+public:
+  Api() : Library("libze_loader.so.1") {}
+
+  GPUPRIM_ENTRY(zeCommandListAppendBarrier);
+  GPUPRIM_ENTRY(zeCommandListAppendLaunchKernel);
+  GPUPRIM_ENTRY(zeCommandListAppendMemoryCopy);
+  GPUPRIM_ENTRY(zeCommandListAppendMemoryFill);
+  GPUPRIM_ENTRY(zeCommandListAppendWriteGlobalTimestamp);
+  GPUPRIM_ENTRY(zeCommandListClose);
+  GPUPRIM_ENTRY(zeCommandListCreate);
+  GPUPRIM_ENTRY(zeCommandListCreateImmediate);
+  GPUPRIM_ENTRY(zeCommandListDestroy);
+  GPUPRIM_ENTRY(zeCommandQueueCreate);
+  GPUPRIM_ENTRY(zeCommandQueueDestroy);
+  GPUPRIM_ENTRY(zeCommandQueueExecuteCommandLists);
+  GPUPRIM_ENTRY(zeCommandQueueSynchronize);
+  GPUPRIM_ENTRY(zeContextCreate);
+  GPUPRIM_ENTRY(zeContextDestroy);
+  GPUPRIM_ENTRY(zeDeviceGet);
+  GPUPRIM_ENTRY(zeDeviceGetCacheProperties);
+  GPUPRIM_ENTRY(zeDeviceGetCommandQueueGroupProperties);
+  GPUPRIM_ENTRY(zeDeviceGetComputeProperties);
+  GPUPRIM_ENTRY(zeDeviceGetModuleProperties);
+  GPUPRIM_ENTRY(zeDeviceGetProperties);
+  GPUPRIM_ENTRY(zeDriverGet);
+  GPUPRIM_ENTRY(zeDriverGetExtensionProperties);
+  GPUPRIM_ENTRY(zeEventCreate);
+  GPUPRIM_ENTRY(zeEventDestroy);
+  GPUPRIM_ENTRY(zeEventHostReset);
+  GPUPRIM_ENTRY(zeEventHostSynchronize);
+  GPUPRIM_ENTRY(zeEventPoolCreate);
+  GPUPRIM_ENTRY(zeEventPoolDestroy);
+  GPUPRIM_ENTRY(zeInit);
+  GPUPRIM_ENTRY(zeKernelCreate);
+  GPUPRIM_ENTRY(zeKernelDestroy);
+  GPUPRIM_ENTRY(zeKernelGetProperties);
+  GPUPRIM_ENTRY(zeKernelSetArgumentValue);
+  GPUPRIM_ENTRY(zeKernelSetGroupSize);
+  GPUPRIM_ENTRY(zeMemAllocDevice);
+  GPUPRIM_ENTRY(zeMemAllocHost);
+  GPUPRIM_ENTRY(zeMemFree);
+  GPUPRIM_ENTRY(zeMemGetAddressRange);
+  GPUPRIM_ENTRY(zeMemGetAllocProperties);
+  GPUPRIM_ENTRY(zeModuleBuildLogDestroy);
+  GPUPRIM_ENTRY(zeModuleBuildLogGetString);
+  GPUPRIM_ENTRY(zeModuleCreate);
+  GPUPRIM_ENTRY(zeModuleDestroy);
+
+private:
+  std::string describe(int64_t code) const override;
+  bool meansDeviceLost(int64_t code) const override {
+    return code == ZE_RESULT_ERROR_DEVICE_LOST;
+  }
+};
+
+/// What a driver needs to know of a device that discovery found.
+struct DeviceDetails {
+  ze_driver_handle_t driver;
+  ze_device_handle_t device;
+  uint32_t computeOrdinal;
+  uint32_t spirvVersion;
+  uint64_t maxAllocationBytes;
+  bool canRelaxAllocationLimit;
+  uint64_t ticksPerSecond;
+  uint32_t timestampBits;
+};
+
+Result<std::unique_ptr<Driver>> openDriver(const DeviceDetails &details);
+
+} // namespace gpuprim::runtime::level_zero

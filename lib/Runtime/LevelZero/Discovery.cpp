@@ -1,0 +1,133 @@
+// Finds Intel's GPUs among all Level Zero drivers, of which an NPU may be one.
+
+#include "IntelTargets.h"
+#include "LevelZero/Api.h"
+
+#include <algorithm>
+
+namespace gpuprim::runtime {
+namespace level_zero {
+namespace {
+
+/// Calls `query` for the count, and again for items that start out as `blank`.
+template <typename Item, typename Query, typename... Owner>
+Result<std::vector<Item>> enumerate(const Item &blank, const Query &query,
+                                    Owner... owner) {
+  uint32_t count = 0;
+  GPUPRIM_TRY(query(owner..., &count, nullptr));
+  std::vector<Item> items(count, blank);
+  if (count != 0)
+    GPUPRIM_TRY(query(owner..., &count, items.data()));
+  items.resize(std::min<size_t>(count, items.size()));
+  return items;
+}
+
+Result<uint32_t> findComputeOrdinal(const Api &api, ze_device_handle_t device) {
+  auto groups = enumerate(
+      ze_command_queue_group_properties_t{
+          ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES},
+      api.zeDeviceGetCommandQueueGroupProperties, device);
+  GPUPRIM_TRY(groups);
+  for (uint32_t ordinal = 0; ordinal < groups->size(); ++ordinal)
+    if ((*groups)[ordinal].flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE)
+      return ordinal;
+  return makeError("a GPU has no compute queue");
+}
+
+Result<bool> hasExtension(const Api &api, ze_driver_handle_t driver,
+                          std::string_view name) {
+  auto extensions = enumerate(ze_driver_extension_properties_t{},
+                              api.zeDriverGetExtensionProperties, driver);
+  GPUPRIM_TRY(extensions);
+  return std::ranges::any_of(*extensions, [&](const auto &extension) {
+    return name == extension.name;
+  });
+}
+
+Status readLimits(const Api &api, ze_device_handle_t device, DeviceInfo &info) {
+  ze_device_compute_properties_t compute{
+      ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
+  GPUPRIM_TRY(api.zeDeviceGetComputeProperties(device, &compute));
+  info.subGroupSizes.assign(compute.subGroupSizes,
+                            compute.subGroupSizes + compute.numSubGroupSizes);
+  info.maxGroupSize =
+      std::min(compute.maxTotalGroupSize, compute.maxGroupSizeX);
+  info.slmBytes = compute.maxSharedLocalMemory;
+
+  auto caches = enumerate(
+      ze_device_cache_properties_t{ZE_STRUCTURE_TYPE_DEVICE_CACHE_PROPERTIES},
+      api.zeDeviceGetCacheProperties, device);
+  GPUPRIM_TRY(caches);
+  for (const ze_device_cache_properties_t &cache : *caches)
+    info.cacheBytes = std::max<int64_t>(info.cacheBytes, cache.cacheSize);
+  return {};
+}
+
+Status addDevice(const Api &api, ze_driver_handle_t driver,
+                 ze_device_handle_t device, Discovery &discovery) {
+  // With this type, timerResolution is in ticks a second.
+  ze_device_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2};
+  GPUPRIM_TRY(api.zeDeviceGetProperties(device, &properties));
+  if (properties.type != ZE_DEVICE_TYPE_GPU ||
+      properties.vendorId != intelVendorId)
+    return {};
+  ze_device_module_properties_t modules{
+      ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
+  GPUPRIM_TRY(api.zeDeviceGetModuleProperties(device, &modules));
+  if (!(modules.flags & ZE_DEVICE_MODULE_FLAG_FP16))
+    return makeError(properties.name, " has no f16");
+
+  DeviceInfo info{.description = properties.name,
+                  .target = std::string(getIntelTarget(properties.deviceId)),
+                  .isGpu = true,
+                  .hasF64 = (modules.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0};
+  GPUPRIM_TRY(readLimits(api, device, info));
+  Result<uint32_t> ordinal = findComputeOrdinal(api, device);
+  GPUPRIM_TRY(ordinal);
+  Result<bool> canRelax =
+      hasExtension(api, driver, ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME);
+  GPUPRIM_TRY(canRelax);
+  DeviceDetails details{.driver = driver,
+                        .device = device,
+                        .computeOrdinal = *ordinal,
+                        .spirvVersion = modules.spirvVersionSupported,
+                        .maxAllocationBytes = properties.maxMemAllocSize,
+                        .canRelaxAllocationLimit = *canRelax,
+                        .ticksPerSecond = properties.timerResolution,
+                        .timestampBits = properties.timestampValidBits};
+  discovery.devices.push_back(
+      {std::move(info),
+       [details](const DeviceOptions &) { return openDriver(details); }});
+  return {};
+}
+
+Status addDevicesOf(const Api &api, ze_driver_handle_t driver,
+                    Discovery &discovery) {
+  auto devices = enumerate(ze_device_handle_t{}, api.zeDeviceGet, driver);
+  GPUPRIM_TRY(devices);
+  for (ze_device_handle_t device : *devices)
+    if (Status status = addDevice(api, driver, device, discovery); !status)
+      discovery.notes.push_back(status.error().message);
+  return {};
+}
+
+} // namespace
+} // namespace level_zero
+
+Status discoverLevelZeroDevices(Discovery &discovery) {
+  level_zero::Api api;
+  GPUPRIM_TRY(api.getStatus());
+  // Called each time, because a forked child has to call it again.
+  if (Status status = api.zeInit(ZE_INIT_FLAG_GPU_ONLY); !status)
+    return makeError("no Intel GPU with a driver (", status.error().message,
+                     ")");
+  auto drivers = level_zero::enumerate(ze_driver_handle_t{}, api.zeDriverGet);
+  GPUPRIM_TRY(drivers);
+  for (ze_driver_handle_t driver : *drivers)
+    if (Status status = level_zero::addDevicesOf(api, driver, discovery);
+        !status)
+      discovery.notes.push_back(status.error().message);
+  return {};
+}
+
+} // namespace gpuprim::runtime

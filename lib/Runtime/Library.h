@@ -1,0 +1,102 @@
+// A driver's shared library, loaded at run time, whose calls return a Status
+// that names the call and the cause.
+#pragma once
+
+#include "gpuprim/Support/Result.h"
+
+#include <functional>
+#include <memory>
+
+namespace gpuprim::runtime {
+
+/// The base of a table of Entry members. It never unloads the library, since
+/// drivers leave threads running in it.
+class Library {
+public:
+  explicit Library(std::string path);
+  Library(const Library &) = delete;
+  Library &operator=(const Library &) = delete;
+  virtual ~Library() = default;
+
+  /// Fails if the library or one of the entries is missing.
+  Status getStatus() const { return status; }
+  void *findSymbol(const char *name);
+
+  /// Turns a driver's code, which is 0 on success, into a Status.
+  Status check(const char *call, int64_t code);
+
+  /// Fails once a call has reported that the device is lost.
+  Status checkNotLost() const { return loss; }
+
+private:
+  virtual std::string describe(int64_t code) const = 0;
+  virtual bool meansDeviceLost(int64_t code) const { return false; }
+
+  std::string path;
+  void *handle;
+  Status status;
+  Status loss;
+};
+
+/// Owns a driver's handle.
+template <typename Handle>
+using Owned =
+    std::unique_ptr<std::remove_pointer_t<Handle>, std::function<void(Handle)>>;
+
+template <typename Signature>
+class Entry;
+
+/// One function of a driver.
+template <typename Returned, typename... Parameters>
+class Entry<Returned(Parameters...)> {
+public:
+  Entry(Library &library, const char *name)
+      : Entry(library, name, library.findSymbol(name)) {}
+  Entry(Library &library, const char *name, void *address)
+      : library(library), name(name),
+        function(reinterpret_cast<Returned (*)(Parameters...)>(address)) {}
+
+  /// Calls a function that returns a code.
+  Status operator()(Parameters... arguments) const {
+    GPUPRIM_TRY(library.checkNotLost());
+    return library.check(name, function(arguments...));
+  }
+
+  /// Calls a function that returns a value, and its code in a last parameter.
+  template <typename... Arguments>
+  Result<Returned> create(Arguments... arguments) const {
+    GPUPRIM_TRY(library.checkNotLost());
+    int32_t code = 0;
+    Returned value = function(arguments..., &code);
+    GPUPRIM_TRY(library.check(name, code));
+    return value;
+  }
+
+  /// For cleaning up, where a failure has no remedy, and for calls whose value
+  /// is no code.
+  Returned callUnchecked(Parameters... arguments) const {
+    return function(arguments...);
+  }
+
+  /// Returns an owner that destroys `handle` with this function.
+  template <typename Handle>
+  Owned<Handle> own(Handle handle) const {
+    return Owned<Handle>(handle, function);
+  }
+
+private:
+  Library &library;
+  const char *name;
+  Returned (*function)(Parameters...);
+};
+
+} // namespace gpuprim::runtime
+
+/// Declares a member of a Library for a function that a header declares.
+#define GPUPRIM_ENTRY(name)                                                    \
+  Entry<decltype(::name)> name { *this, #name }
+
+/// A case of a switch in Library::describe.
+#define GPUPRIM_NAME_CODE(code)                                                \
+  case code:                                                                   \
+    return #code

@@ -1,0 +1,39 @@
+// Names OpenCL's error codes, and looks up its extension functions.
+
+#include "OpenCL/Api.h"
+
+namespace gpuprim::runtime::opencl {
+
+std::string Api::describe(int64_t code) const {
+  switch (code) {
+    GPUPRIM_NAME_CODE(CL_BUILD_PROGRAM_FAILURE);
+    GPUPRIM_NAME_CODE(CL_DEVICE_NOT_AVAILABLE);
+    GPUPRIM_NAME_CODE(CL_DEVICE_NOT_FOUND);
+    GPUPRIM_NAME_CODE(CL_INVALID_ARG_SIZE);
+    GPUPRIM_NAME_CODE(CL_INVALID_ARG_VALUE);
+    GPUPRIM_NAME_CODE(CL_INVALID_BUFFER_SIZE);
+    GPUPRIM_NAME_CODE(CL_INVALID_BUILD_OPTIONS);
+    GPUPRIM_NAME_CODE(CL_INVALID_DEVICE);
+    GPUPRIM_NAME_CODE(CL_INVALID_KERNEL_ARGS);
+    GPUPRIM_NAME_CODE(CL_INVALID_KERNEL_NAME);
+    GPUPRIM_NAME_CODE(CL_INVALID_OPERATION);
+    GPUPRIM_NAME_CODE(CL_INVALID_VALUE);
+    GPUPRIM_NAME_CODE(CL_INVALID_WORK_GROUP_SIZE);
+    GPUPRIM_NAME_CODE(CL_MEM_COPY_OVERLAP);
+    GPUPRIM_NAME_CODE(CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    GPUPRIM_NAME_CODE(CL_OUT_OF_HOST_MEMORY);
+    GPUPRIM_NAME_CODE(CL_OUT_OF_RESOURCES);
+  default:
+    return "OpenCL error " + std::to_string(code);
+  }
+}
+
+void *MemoryApi::find(const char *name) {
+  void *address = api.clGetExtensionFunctionAddressForPlatform.callUnchecked(
+      platform, name);
+  if (!address)
+    status = makeError("the OpenCL platform lacks ", name);
+  return address;
+}
+
+} // namespace gpuprim::runtime::opencl

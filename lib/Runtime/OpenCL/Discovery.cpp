@@ -1,0 +1,150 @@
+// Finds the OpenCL devices that can run our SPIR-V: those that the system's
+// loader lists, and Intel's CPU runtime, which need not be registered with it.
+
+#include "IntelTargets.h"
+#include "OpenCL/Api.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace gpuprim::runtime {
+namespace opencl {
+namespace {
+
+/// Reads a device's properties. One that it does not know is empty, or zero.
+class DeviceQuery {
+public:
+  DeviceQuery(const Api &api, cl_device_id device) : api(api), device(device) {}
+
+  template <typename T>
+  std::vector<T> getList(cl_device_info property) const {
+    size_t bytes = 0;
+    if (!api.clGetDeviceInfo(device, property, 0, nullptr, &bytes))
+      return {};
+    std::vector<T> values(bytes / sizeof(T));
+    if (!api.clGetDeviceInfo(device, property, values.size() * sizeof(T),
+                             values.data(), nullptr))
+      return {};
+    return values;
+  }
+
+  template <typename T>
+  T get(cl_device_info property) const {
+    std::vector<T> values = getList<T>(property);
+    return values.empty() ? T{} : values.front();
+  }
+
+  std::string getText(cl_device_info property) const {
+    std::vector<char> text = getList<char>(property);
+    return {text.begin(), std::ranges::find(text, '\0')};
+  }
+
+  bool hasExtension(const std::string &name) const {
+    return (" " + getText(CL_DEVICE_EXTENSIONS) + " ").find(" " + name + " ") !=
+           std::string::npos;
+  }
+
+private:
+  const Api &api;
+  cl_device_id device;
+};
+
+Status checkUsable(const DeviceQuery &query) {
+  if (query.getText(CL_DEVICE_IL_VERSION).find("SPIR-V") == std::string::npos)
+    return makeError("does not take SPIR-V");
+  for (const char *extension : {"cl_khr_fp16", "cl_intel_unified_shared_memory",
+                                "cl_intel_required_subgroup_size"})
+    if (!query.hasExtension(extension))
+      return makeError("lacks ", extension);
+  return {};
+}
+
+DeviceInfo describeDevice(const DeviceQuery &query) {
+  DeviceInfo info;
+  info.description = query.getText(CL_DEVICE_NAME);
+  info.description.erase(info.description.find_last_not_of(' ') + 1);
+  info.isGpu = query.get<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU;
+  // A CPU takes any target; this one has every feature.
+  info.target = info.isGpu
+                    ? getIntelTarget(query.get<cl_uint>(CL_DEVICE_ID_INTEL))
+                    : "xe-hpc";
+  info.hasF64 = query.hasExtension("cl_khr_fp64");
+  auto sizes = query.getList<size_t>(CL_DEVICE_SUB_GROUP_SIZES_INTEL);
+  info.subGroupSizes.assign(sizes.begin(), sizes.end());
+  info.maxGroupSize = query.get<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  info.slmBytes = query.get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);
+  info.cacheBytes = query.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+  return info;
+}
+
+bool isGpu(const FoundDevice &device) { return device.info.isGpu; }
+
+void addDevice(const DeviceQuery &query, DeviceDetails details,
+               Discovery &discovery) {
+  DeviceInfo info = describeDevice(query);
+  if (Status usable = checkUsable(query); !usable) {
+    discovery.notes.push_back(info.description + " " + usable.error().message);
+    return;
+  }
+  details.isGpu = info.isGpu;
+  details.maxAllocationBytes =
+      query.get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  details.reachesPlainMemory =
+      !info.isGpu &&
+      (query.get<cl_bitfield>(CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL) &
+       CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL);
+  auto position = info.isGpu
+                      ? std::ranges::find_if_not(discovery.devices, isGpu)
+                      : discovery.devices.end();
+  discovery.devices.insert(
+      position, {std::move(info), [details](const DeviceOptions &options) {
+                   return openDriver(details, options);
+                 }});
+}
+
+Status addDevicesOf(const std::string &libraryPath, Discovery &discovery) {
+  Api api(libraryPath);
+  GPUPRIM_TRY(api.getStatus());
+  // Having no platform, or no device, is reported as an error.
+  cl_uint count = 0;
+  if (!api.clGetPlatformIDs(0, nullptr, &count) || count == 0)
+    return {};
+  std::vector<cl_platform_id> platforms(count);
+  GPUPRIM_TRY(api.clGetPlatformIDs(count, platforms.data(), nullptr));
+
+  constexpr cl_device_type types = CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU;
+  for (cl_platform_id platform : platforms) {
+    if (!api.clGetDeviceIDs(platform, types, 0, nullptr, &count) || count == 0)
+      continue;
+    std::vector<cl_device_id> devices(count);
+    GPUPRIM_TRY(
+        api.clGetDeviceIDs(platform, types, count, devices.data(), nullptr));
+    for (cl_device_id device : devices)
+      addDevice({api, device}, {libraryPath, platform, device}, discovery);
+  }
+  return {};
+}
+
+const char *getCpuRuntimePath() {
+  if (const char *path = std::getenv("GPUPRIM_OPENCL_CPU_RUNTIME"))
+    return path;
+#ifdef GPUPRIM_OPENCL_CPU_RUNTIME
+  return GPUPRIM_OPENCL_CPU_RUNTIME;
+#else
+  return "libintelocl.so";
+#endif
+}
+
+} // namespace
+} // namespace opencl
+
+Status discoverOpenClDevices(Discovery &discovery) {
+  if (Status status = opencl::addDevicesOf("libOpenCL.so.1", discovery);
+      !status)
+    discovery.notes.push_back(status.error().message);
+  if (!std::ranges::all_of(discovery.devices, opencl::isGpu))
+    return {};
+  return opencl::addDevicesOf(opencl::getCpuRuntimePath(), discovery);
+}
+
+} // namespace gpuprim::runtime
