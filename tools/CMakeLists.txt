@@ -1,3 +1,4 @@
+add_subdirectory(gpuprim-bench)
 if(GPUPRIM_BUILD_COMPILER)
   add_subdirectory(gpuprim-compile)
   add_subdirectory(gpuprim-opt)

@@ -1,0 +1,47 @@
+find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+
+# Problems and their reference link nothing of the compiler or the runtime.
+gpuprim_add_library(GPUPrimBenchReference
+  Problem/Attributes.cpp
+  Problem/Case.cpp
+  Problem/DataType.cpp
+  Problem/EmitMlir.cpp
+  Problem/Generators.cpp
+  Problem/Numbers.cpp
+  Problem/Parser.cpp
+  Problem/Settings.cpp
+  Problem/SmallGenerator.cpp
+  Problem/Tag.cpp
+  Problem/Tensor.cpp
+  Problem/Validity.cpp
+  Reference/Bytes.cpp
+  Reference/Check.cpp
+  Reference/Evaluator.cpp
+  Reference/Inputs.cpp
+  Reference/Reference.cpp
+  Reference/Scalar.cpp
+  Reference/Tiles.cpp
+  Reference/Tolerance.cpp
+  LINK GPUPrimSupport Threads::Threads)
+target_include_directories(GPUPrimBenchReference PUBLIC .)
+# Lets rounding to an integer be one instruction.
+target_compile_options(GPUPrimBenchReference PRIVATE -fno-math-errno)
+
+gpuprim_add_library(GPUPrimBenchRun
+  Run/GuardedBuffer.cpp
+  Run/Invocation.cpp
+  Run/Options.cpp
+  Run/Report.cpp
+  Run/Session.cpp
+  Run/Timing.cpp
+  Run/Tool.cpp
+  Run/Workers.cpp
+  LINK GPUPrimBenchReference GPUPrimRuntime CLI11::CLI11)
+
+gpuprim_add_tool(gpuprim-replay gpuprim-replay.cpp LINK GPUPrimBenchRun)
+
+if(GPUPRIM_BUILD_COMPILER)
+  gpuprim_add_tool(gpuprim-bench gpuprim-bench.cpp
+    LINK GPUPrimBenchRun GPUPrimCompiler GPUPrimPlanner)
+endif()

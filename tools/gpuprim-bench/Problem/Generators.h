@@ -1,0 +1,26 @@
+// Draws problems at random, from a seed.
+#pragma once
+
+#include "Problem/Case.h"
+#include "Problem/Random.h"
+
+namespace gpuprim::bench {
+
+/// `request` is KIND:COUNT. Every problem is valid, and a larger count adds
+/// problems to those of a smaller one.
+Result<std::vector<Problem>> drawProblems(std::string_view request,
+                                          uint64_t seed);
+
+/// Returns a line of a batch file that tests correctness. It may be invalid.
+std::string drawSmallProblem(Random &random);
+
+/// Returns `length` small cases for `emitChain`.
+std::vector<Case> drawChain(Random &random, size_t length);
+
+/// Fails unless `line` is one valid problem.
+Result<Case> parseCase(std::string_view line);
+
+/// Returns `rank` extents, none below `least`, with a product near `volume`.
+Dims drawExtents(Random &random, size_t rank, double volume, int64_t least);
+
+} // namespace gpuprim::bench

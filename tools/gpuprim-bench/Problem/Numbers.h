@@ -1,0 +1,35 @@
+// The bit patterns of every element type, to and from f32.
+#pragma once
+
+#include "Problem/DataType.h"
+
+#include <span>
+
+namespace gpuprim::bench {
+
+/// An element's bits, in the low end.
+using Code = uint64_t;
+
+void decode(DataType type, std::span<const Code> codes,
+            std::span<float> values);
+
+/// Rounds to nearest, ties to even. Integers saturate, and take NaN to 0.
+void encode(DataType type, std::span<const float> values,
+            std::span<Code> codes);
+
+float decode(DataType type, Code code);
+Code encode(DataType type, float value);
+
+/// Unlike `decode`, keeps every digit of an s32 or an f64.
+double decodeExactly(DataType type, Code code);
+
+/// What an fp8 type can hold.
+struct Fp8Limits {
+  int mantissaBits;
+  float smallestNormal;
+  float largest;
+};
+
+Fp8Limits getFp8Limits(DataType type);
+
+} // namespace gpuprim::bench

@@ -1,0 +1,18 @@
+// Reads benchdnn's syntax: drivers, sticky options, shapes and batch files.
+#pragma once
+
+#include "Problem/Problem.h"
+
+#include <span>
+
+namespace gpuprim::bench {
+
+/// Reads a command line's arguments. An error starts with its file and line.
+Result<std::vector<Problem>>
+parseArguments(std::span<const std::string> arguments);
+
+/// Reads `text` as a batch file whose errors are reported under `name`.
+Result<std::vector<Problem>> parseText(std::string_view text,
+                                       std::string_view name = "text");
+
+} // namespace gpuprim::bench

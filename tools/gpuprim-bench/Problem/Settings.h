@@ -1,0 +1,28 @@
+// A driver's sticky options, and the problems that they make of a shape.
+#pragma once
+
+#include "Problem/Problem.h"
+
+#include <map>
+
+namespace gpuprim::bench {
+
+class Settings {
+public:
+  explicit Settings(Driver driver) : driver(driver) {}
+
+  /// Replaces an option's values by the comma list `list`.
+  Status set(std::string_view name, std::string_view list);
+  void reset() { values.clear(); }
+
+  /// Appends a problem for each member of the options' cross product.
+  /// `token` is a shape with an optional name, such as `2x3_n"first"`.
+  Status expand(std::string_view token, std::vector<Problem> &problems) const;
+
+private:
+  Driver driver;
+  /// By position in the table of options. An empty value is the default.
+  std::map<size_t, std::vector<std::string>> values;
+};
+
+} // namespace gpuprim::bench

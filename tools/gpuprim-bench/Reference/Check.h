@@ -1,0 +1,16 @@
+// Compares the buffer that a kernel wrote with the reference's.
+#pragma once
+
+#include "Reference/Inputs.h"
+#include "Reference/Tolerance.h"
+
+namespace gpuprim::bench {
+
+/// Values must be within `tolerance`, padding zero, gaps untouched, and
+/// compensation that of the values in `actual`. The error says which of these
+/// fails, and where.
+Status checkResult(const Case &testCase, const Inputs &inputs,
+                   const Bytes &actual, const Tolerance &tolerance,
+                   int threads);
+
+} // namespace gpuprim::bench

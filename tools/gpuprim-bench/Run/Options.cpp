@@ -1,0 +1,125 @@
+// Declares the tools' own flags. What is left over describes the problems.
+
+#include "Run/Options.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <iostream>
+#include <thread>
+
+namespace gpuprim::bench {
+namespace {
+
+constexpr const char *problemHelp = R"(Problems, in benchdnn's syntax:
+  --reorder      --sdt --ddt --stag --dtag --oflag --attr-rounding-mode --saturate
+                 --cross-engine
+  --binary       --alg --sdt --ddt --stag --dtag, with shapes SRC0:SRC1
+  --sum          --sdt --ddt --stag --dtag --scales
+  --shuffle      --dir --dt --tag --dtag --axis --group
+  --rnn-weights  --stag --dtag --scaling --cross-engine
+  Most also take --attr-scales --attr-zero-points --attr-post-ops --strides
+  --offsets --alignment --runtime-dim-mask --inplace. An option holds until the
+  next --reset, and a comma list runs each value. --batch=PATH reads a file of
+  problems, or every list in a folder.
+
+Example:
+  --reorder --sdt=f32 --ddt=s8,f16 --stag=nchw --dtag=nChw16c 2x17x3x3)";
+
+void addSelectionFlags(CLI::App &app, Options &options) {
+  app.add_option("--random", options.draws,
+                 "Add COUNT drawn problems: small, large or permutations")
+      ->type_name("KIND:COUNT")
+      ->allow_extra_args(false);
+  app.add_option("--max-elements", options.maxElements,
+                 "Leave out problems with more elements")
+      ->check(CLI::NonNegativeNumber.description(""));
+  app.add_option("--sample", options.sample,
+                 "Keep this many problems, at random")
+      ->check(CLI::PositiveNumber.description(""));
+  app.add_option("--seed", options.seed, "Seed of --random and --sample");
+  CLI::Option *list =
+      app.add_flag("--list", options.listsProblems,
+                   "Print the problems as a batch file, and stop");
+  app.add_flag("--emit-mlir", options.emitsMlir,
+               "Print a function for each problem, and stop")
+      ->excludes(list);
+}
+
+void addRunFlags(CLI::App &app, Options &options, std::string &mode) {
+  app.add_option("--mode", mode, "C checks values (default); P also times")
+      ->check(CLI::IsMember({"C", "P"}, CLI::ignore_case));
+  app.add_option("--target", options.target, "Default: the device's own");
+  app.add_option("--device", options.device,
+                 "One from gpuprim-run --list-devices");
+  app.add_option("--jobs", options.jobs,
+                 "Problems to run at once; 0 is one a core. Timing uses 1")
+      ->check(CLI::Range(0, 1024).description(""));
+  app.add_option("--max-launches", options.maxLaunches,
+                 "Fail a problem that takes more launches")
+      ->check(CLI::NonNegativeNumber.description(""));
+  app.add_option("--candidates", options.candidates,
+                 "Take this many of the planner's plans, best first")
+      ->check(CLI::Range(1, 1024).description(""));
+  app.add_flag("--no-check", options.skipsCheck,
+               "Time without checking values");
+  app.add_option("--csv", options.csvPath, "Write the timings to this file")
+      ->type_name("FILE");
+  app.add_flag("-v,--verbose", options.isVerbose,
+               "Print a line for every problem");
+}
+
+void addBundleFlags(CLI::App &app, Options &options, bool canCompile) {
+  CLI::Option *bundles =
+      app.add_option("--bundles", options.bundleFolder,
+                     "Take what gpuprim-bench --save-bundles compiled")
+          ->type_name("DIR")
+          ->check(CLI::ExistingDirectory.description(""));
+  if (!canCompile) {
+    bundles->required();
+    return;
+  }
+  app.add_option("--save-bundles", options.saveFolder,
+                 "Only compile, for gpuprim-replay to run elsewhere")
+      ->type_name("DIR")
+      ->needs("--target")
+      ->excludes(bundles);
+}
+
+} // namespace
+
+Result<std::optional<Options>> parseOptions(int argc, char **argv,
+                                            bool canCompile) {
+  CLI::App app(
+      canCompile
+          ? "Compiles benchdnn's problems, checks their values and times them."
+          : "Checks and times the problems that gpuprim-bench compiled.");
+  app.allow_extras();
+  app.footer(problemHelp);
+  Options options;
+  std::string mode = "C";
+  addRunFlags(app, options, mode);
+  addSelectionFlags(app, options);
+  addBundleFlags(app, options, canCompile);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp &) {
+    std::cout << app.help();
+    return std::optional<Options>();
+  } catch (const CLI::ParseError &error) {
+    return makeError(error.what());
+  }
+
+  options.problemArguments = app.remaining();
+  options.isTiming = (mode == "P" || mode == "p") && options.saveFolder.empty();
+  if (!options.isTiming && (options.skipsCheck || !options.csvPath.empty()))
+    return makeError("--no-check and --csv need a run with --mode=P");
+  if (options.jobs == 0)
+    options.jobs = std::max<int>(std::thread::hardware_concurrency(), 1);
+  if (options.isTiming)
+    options.jobs = 1;
+  return std::optional(std::move(options));
+}
+
+} // namespace gpuprim::bench

@@ -1,0 +1,81 @@
+// Decides how often to repeat a measurement, and on how many sets of buffers.
+
+#include "Run/Timing.h"
+
+#include "Problem/Random.h"
+#include "Run/Invocation.h"
+#include "gpuprim/Support/Checked.h"
+
+#include <algorithm>
+
+namespace gpuprim::bench {
+namespace {
+
+struct Schedule {
+  /// Calls rotate through this many sets of buffers, to miss the cache.
+  int64_t sets;
+  int64_t runs;
+};
+
+Schedule makeSchedule(const runtime::DeviceInfo &device, const Case &testCase) {
+  constexpr int64_t maxSets = 32;
+  constexpr int64_t maxRuns = 128;
+  int64_t bytes = std::max<int64_t>(testCase.getUsefulBytes(), 1);
+  int64_t sets =
+      std::clamp<int64_t>(ceilDiv(3 * device.cacheBytes, bytes), 1, maxSets);
+  int64_t bytesPerRound = device.isGpu ? 4'000'000'000 : 100'000'000;
+  return {sets,
+          roundUp(std::min(ceilDiv(bytesPerRound, bytes), maxRuns), sets)};
+}
+
+/// A GPU draws less power, and so runs faster, on data that does not change.
+Status fillRandomly(const runtime::Device &device, runtime::Buffer buffer) {
+  std::vector<uint64_t> words(size_t{1} << 16);
+  Random random(0);
+  std::ranges::generate(words, [&] { return random.bits(); });
+  int64_t filled = std::min(buffer.bytes, 8 * std::ssize(words));
+  GPUPRIM_TRY(device.copy(buffer.data, words.data(), filled));
+  for (; filled < buffer.bytes; filled *= 2)
+    GPUPRIM_TRY(device.copy(buffer.slice(filled, 0).data, buffer.data,
+                            std::min(filled, buffer.bytes - filled)));
+  return {};
+}
+
+} // namespace
+
+Result<double> timeCase(const runtime::Device &device,
+                        const runtime::Executable &executable,
+                        const Case &testCase, const Inputs &inputs) {
+  Schedule schedule = makeSchedule(device.getInfo(), testCase);
+  std::vector<Invocation> invocations;
+  std::vector<runtime::Call> calls;
+  for (int64_t set = 0; set < schedule.sets; ++set) {
+    Result<Invocation> invocation =
+        Invocation::create(device, executable.getFunction(), {&testCase, 1},
+                           {&inputs, 1}, Memory::PinnedHost);
+    GPUPRIM_TRY(invocation);
+    calls.push_back(invocation->getCall());
+    invocations.push_back(std::move(*invocation));
+  }
+  return executable.time(calls, schedule.runs);
+}
+
+Result<double> timeCopy(const runtime::Device &device, const Case &testCase) {
+  Schedule schedule = makeSchedule(device.getInfo(), testCase);
+  // A copy moves each byte twice: in, and out.
+  int64_t bytes =
+      roundUp(ceilDiv(testCase.getUsefulBytes(), 2), defaultAlignment);
+  int64_t pitch = roundUp(bytes, 1024);
+  Result<runtime::Allocation> memory =
+      device.allocate(2 * schedule.sets * pitch);
+  GPUPRIM_TRY(memory);
+  runtime::Buffer whole = memory->getBuffer();
+  GPUPRIM_TRY(fillRandomly(device, whole));
+  std::vector<runtime::Device::Copy> copies;
+  for (int64_t start = 0; start < whole.bytes; start += 2 * pitch)
+    copies.push_back({whole.slice(start + pitch, bytes).data,
+                      whole.slice(start, bytes).data});
+  return device.timeCopy(copies, bytes, schedule.runs);
+}
+
+} // namespace gpuprim::bench
