@@ -1,2 +1,17 @@
 gpuprim_add_library(GPUPrimPlanner
-  Target.cpp)
+  Access.cpp
+  Cost.cpp
+  Explain.cpp
+  Flatten.cpp
+  Footprint.cpp
+  Grid.cpp
+  Planner.cpp
+  Schedule.cpp
+  Search.cpp
+  SlmLayout.cpp
+  Space.cpp
+  Staging.cpp
+  Target.cpp
+  Tiling.cpp
+  Variants.cpp
+  LINK GPUPrimLayout)

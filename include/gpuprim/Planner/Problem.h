@@ -1,0 +1,44 @@
+// What the planner is asked: which elements one fused op reads and writes.
+#pragma once
+
+#include "gpuprim/Layout/IndexExpr.h"
+#include "gpuprim/Layout/Layout.h"
+
+namespace gpuprim {
+
+/// A tensor in memory. Symbols stand for what is only known at launch.
+struct PlacedTensor {
+  /// Gives order, blocks and trailers. Its strides and offset are the ones
+  /// below.
+  Layout layout;
+  std::vector<IndexExpr> shape;
+  /// Empty for a dense tensor.
+  std::vector<IndexExpr> strides;
+  IndexExpr offset;
+  int64_t elementBits = 0;
+  /// Of the buffer, in bytes.
+  int64_t alignment = 1;
+};
+
+struct ProblemInput {
+  PlacedTensor tensor;
+  /// The logical index that is read.
+  std::vector<IndexExpr> index;
+};
+
+/// Expressions are over `getDim`. No tensor is empty.
+struct Problem {
+  /// All have one shape, which is the iteration space, and one layout.
+  std::vector<PlacedTensor> outputs;
+  std::vector<ProblemInput> inputs;
+  /// Functions of the index that the computation uses.
+  std::vector<IndexExpr> indices;
+  /// The trailers with this mask are filled.
+  std::optional<uint32_t> trailerMask;
+
+  /// The index along one dim of the iteration space. Its range says nothing
+  /// yet, since the planner will also visit the outputs' padding.
+  static IndexExpr getDim(int dim) { return IndexExpr::variable(dim, {}); }
+};
+
+} // namespace gpuprim

@@ -1,0 +1,46 @@
+// A tensor access as digits, each with a coordinate, an extent and a stride.
+#pragma once
+
+#include "gpuprim/Planner/Problem.h"
+
+namespace gpuprim {
+
+struct Digit {
+  IndexExpr coordinate;
+  IndexExpr extent;
+  /// In elements.
+  IndexExpr stride;
+  /// The logical dim that the digit came from.
+  int dim = 0;
+
+  bool isFollowedBy(const Digit &outer) const {
+    return outer.stride == stride * extent;
+  }
+};
+
+struct Access {
+  /// Innermost first.
+  std::vector<Digit> digits;
+  /// In elements.
+  IndexExpr base;
+  /// Fails where the outputs' padding has no counterpart in this tensor.
+  IndexExpr isInside = 1;
+  /// The least that the buffer holds.
+  IndexExpr bufferBytes;
+  int64_t elementBits = 0;
+  int64_t alignment = 1;
+
+  /// In elements.
+  IndexExpr getOffset() const;
+  VariableSet variables() const;
+};
+
+/// Digits of extent 1 or stride 0 are left out.
+Access makeAccess(const PlacedTensor &tensor, std::span<const IndexExpr> index);
+
+IndexExpr getPaddedExtent(const PlacedTensor &tensor, int dim);
+
+/// The symbolic form of `Layout::getTrailerOffset`.
+IndexExpr getTrailerOffset(const PlacedTensor &tensor, size_t trailer);
+
+} // namespace gpuprim

@@ -1,0 +1,208 @@
+// Prices a tiling. Every weight is the number of bytes that a compute unit
+// could have moved in the same time.
+#include "Cost.h"
+
+#include "gpuprim/Support/Checked.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gpuprim {
+
+namespace {
+
+// In sectors, for each run in memory.
+constexpr double readRunWeight = 0.5;
+constexpr double writeRunWeight = 0.25;
+constexpr double raggedRowWeight = 4.4;
+/// For each byte that a tile loads beyond its share, mostly from the cache.
+constexpr double overlapWeight = 0.15;
+/// For each cache line that a sub-group's load touches.
+constexpr double cacheLineWeight = 6;
+
+constexpr double groupWeight = 400;
+constexpr double threadWeight = 5;
+constexpr double itemWeight = 1;
+/// For each element that a work-item picks out of SLM.
+constexpr double slmElementWeight = 0.15;
+/// For each item, if its addresses take divisions.
+constexpr double divisionWeight = 0.15;
+/// For each work-item, times the square of the bytes it holds beyond
+/// `freeBytesPerThread`. Registers limit how many work-items can run.
+constexpr double registerWeight = 0.004;
+constexpr double freeBytesPerThread = 32;
+
+/// A trip to memory, half of which other work-groups hide.
+constexpr double latencyWeight = 6000;
+constexpr double barrierWeight = 1500;
+/// For each access in the longest chain that one work-item runs.
+constexpr double serialWeight = 60;
+
+double toBytes(double elements, const Access &access) {
+  return elements * static_cast<double>(access.elementBits) / 8;
+}
+
+class CostModel {
+public:
+  CostModel(const Tiling &tiling, const Target &target)
+      : tiling(tiling), analysis(*tiling.analysis), space(analysis.space),
+        target(target), sector(static_cast<double>(target.sectorBytes)) {
+    for (int axis = 0; axis < space.getAxisCount(); ++axis) {
+      double count = std::ceil(analysis.nominalExtents[axis] /
+                               static_cast<double>(tiling.tile.sizes[axis]));
+      (space.axes[axis].isReduced ? steps : groups) *= count;
+      elements *= analysis.nominalExtents[axis];
+    }
+  }
+
+  Cost estimate() {
+    for (const Access &output : space.outputs)
+      addOutput(output);
+    for (size_t input = 0; input < space.inputs.size(); ++input) {
+      usefulBytes += analysis.inputs[input].nominalBytes;
+      cost.memory += analysis.inputs[input].nominalBytes;
+      if (tiling.inputs[input].stage)
+        addStagedInput(input);
+      else
+        addDirectInput(input);
+    }
+    addWorkItems();
+    addIdleTime();
+    for (double *part : {&cost.memory, &cost.raggedEnds, &cost.gathers,
+                         &cost.instructions, &cost.idle})
+      *part /= usefulBytes;
+    return cost;
+  }
+
+private:
+  double getRounds(int64_t items) const {
+    return static_cast<double>(ceilDiv(items, tiling.groupSize));
+  }
+
+  /// What it adds to move `bytes` in runs of `runBytes`.
+  double getRunCost(double bytes, double runBytes, double weight) const {
+    return bytes / runBytes *
+           ((weight * sector) + std::max(sector - runBytes, 0.0));
+  }
+
+  void addOutput(const Access &output) {
+    const SweepShape &sweep = tiling.sweep;
+    double bytes = toBytes(elements, output);
+    double row = 1;
+    for (int axis : sweep.runAxes)
+      row *= analysis.nominalExtents[axis];
+    double run = row;
+    if (sweep.isCut)
+      run /= std::ceil(analysis.nominalExtents[sweep.runAxes.back()] /
+                       static_cast<double>(
+                           tiling.tile.sizes[sweep.runAxes.back()]));
+    usefulBytes += bytes;
+    cost.memory +=
+        bytes + getRunCost(bytes, toBytes(run, output), writeRunWeight);
+
+    if (toBytes(static_cast<double>(sweep.alignment), output) >= sector)
+      return;
+    bool ownsSectors =
+        toBytes(static_cast<double>(sweep.granule), output) >= sector;
+    cost.raggedEnds +=
+        elements / (ownsSectors ? row : run) * raggedRowWeight * sector;
+  }
+
+  void addReadRuns(size_t input) {
+    const Geometry &geometry = analysis.inputs[input];
+    cost.memory +=
+        getRunCost(geometry.nominalBytes,
+                   toBytes(tiling.inputs[input].footprint.meanRunElements,
+                           *geometry.access),
+                   readRunWeight);
+  }
+
+  void addStagedInput(size_t input) {
+    const StageShape &stage = *tiling.inputs[input].stage;
+    double rounds = getRounds(stage.getItems());
+    double loaded = groups * steps *
+                    static_cast<double>(stage.getItems() * stage.chunkBytes);
+    addReadRuns(input);
+    cost.memory += overlapWeight *
+                   std::max(loaded - analysis.inputs[input].nominalBytes, 0.0);
+    double picks = static_cast<double>(
+        ceilDiv(tiling.sweep.width, analysis.directReads[input].width));
+    cost.instructions += groups * steps * slmElementWeight * picks *
+                         static_cast<double>(tiling.sweep.getItems());
+    itemsPerThread += rounds;
+    bytesPerThread += rounds * static_cast<double>(stage.chunkBytes);
+    serialAccesses += rounds + (picks * getRounds(tiling.sweep.getItems()));
+    hasBarrier = true;
+  }
+
+  void addDirectInput(size_t input) {
+    const Geometry &geometry = analysis.inputs[input];
+    const SweepShape &sweep = tiling.sweep;
+    DirectRead read = analysis.directReads[input];
+    // Vectors that wrap around the innermost axis are read lane by lane.
+    if (sweep.runAxes.size() > 1 &&
+        tiling.tile.sizes[sweep.runAxes[0]] % sweep.width != 0)
+      read.width = 1;
+    auto width = static_cast<double>(sweep.width);
+    auto loads = static_cast<double>(ceilDiv(sweep.width, read.width));
+    double lines = toBytes(width * read.laneStride, *geometry.access) /
+                   static_cast<double>(target.cacheLineBytes);
+    double fewestLines = toBytes(width, *geometry.access) /
+                         static_cast<double>(target.cacheLineBytes);
+    if (analysis.isLarge[input]) {
+      addReadRuns(input);
+      if (read.laneStride > 0)
+        lines = std::max(lines, width / geometry.digits[0].nominalExtent);
+      bytesPerThread +=
+          getRounds(sweep.getItems()) * toBytes(width, *geometry.access);
+    }
+    lines = std::clamp(lines, 1 / static_cast<double>(target.subGroupSize), 1.0);
+    cost.gathers += cacheLineWeight * elements / width *
+                    std::max((loads * lines) - fewestLines, 0.0);
+    serialAccesses += loads * getRounds(sweep.getItems());
+  }
+
+  void addWorkItems() {
+    itemsPerThread += getRounds(tiling.sweep.getItems());
+    double excess = std::max(bytesPerThread - freeBytesPerThread, 0.0);
+    double perThread =
+        threadWeight + (registerWeight * excess * excess) +
+        (itemsPerThread *
+         (itemWeight + (analysis.isFlattened ? divisionWeight : 0)));
+    cost.instructions +=
+        groups * steps *
+        (groupWeight + (perThread * static_cast<double>(tiling.groupSize)));
+  }
+
+  void addIdleTime() {
+    auto units = static_cast<double>(target.computeUnits);
+    double imbalance = std::ceil(groups / units) * units / groups;
+    double wait = latencyWeight + (hasBarrier ? barrierWeight : 0) +
+                  (serialWeight * (serialAccesses + itemsPerThread));
+    cost.idle = (cost.getTotal() * (imbalance - 1)) + (units * steps * wait);
+  }
+
+  const Tiling &tiling;
+  const Analysis &analysis;
+  const Space &space;
+  const Target &target;
+  double sector;
+
+  double groups = 1;
+  double steps = 1;
+  double elements = 1;
+  double usefulBytes = 0;
+  double itemsPerThread = 0;
+  double bytesPerThread = 0;
+  double serialAccesses = 0;
+  bool hasBarrier = false;
+  Cost cost;
+};
+
+} // namespace
+
+Cost estimateCost(const Tiling &tiling, const Target &target) {
+  return CostModel(tiling, target).estimate();
+}
+
+} // namespace gpuprim

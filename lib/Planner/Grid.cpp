@@ -1,0 +1,115 @@
+// Numbers the tiles.
+#include "Grid.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace gpuprim {
+
+namespace {
+
+/// Tiles that run side by side should read about this much in one piece.
+constexpr int64_t neighbourhoodBytes = 2048;
+
+/// `count` tiles along `axis`, each `stride` tiles after the one before.
+struct GridDigit {
+  int axis;
+  IndexExpr count;
+  int64_t stride = 1;
+};
+
+/// Moves to the front a few tiles that continue each other's reads.
+void groupNeighbours(const Tiling &tiling, std::vector<GridDigit> &digits) {
+  const Geometry *input = tiling.analysis->transposedInput;
+  if (!input)
+    return;
+  const Footprint &footprint =
+      tiling.inputs[input - tiling.analysis->inputs.data()].footprint;
+  int64_t wanted = neighbourhoodBytes * 8 /
+                   (footprint.runElements * input->access->elementBits);
+  VariableSet cutAxes = 0;
+  for (const GridDigit &digit : digits)
+    cutAxes |= setOf(digit.axis);
+  if (cutAxes == 0)
+    return;
+  int axis = sortAxes(cutAxes, *input->access).front();
+  GridDigit &cut = *std::ranges::find(digits, axis, &GridDigit::axis);
+  if (!cut.count.isConstant() || &cut == &digits.front())
+    return;
+  int64_t count = cut.count.constant();
+  int64_t neighbours = std::min(count, 2 * wanted);
+  while (neighbours > 1 && count % neighbours != 0)
+    --neighbours;
+  if (neighbours < 2)
+    return;
+  cut.count = count / neighbours;
+  cut.stride = neighbours;
+  digits.insert(digits.begin(), {axis, neighbours});
+}
+
+/// Spreads the values of `variable` over `digits`. Returns how many there are.
+IndexExpr numberTiles(const Tile &tile, std::vector<GridDigit> digits,
+                      PlanVariable variable, std::vector<IndexExpr> &origins) {
+  std::erase_if(digits, [](const GridDigit &digit) { return digit.count == 1; });
+  IndexExpr total = 1;
+  for (const GridDigit &digit : digits)
+    total *= digit.count;
+  DigitReader reader(IndexExpr::variable(variable, {0, (total - 1).range().high}));
+  for (const GridDigit &digit : digits) {
+    IndexExpr number =
+        &digit == &digits.back() ? reader.takeRest() : reader.take(digit.count);
+    origins[digit.axis] += number * (digit.stride * tile.sizes[digit.axis]);
+  }
+  return total;
+}
+
+} // namespace
+
+IndexExpr Grid::at(const IndexExpr &expr,
+                   std::span<const IndexExpr> locals) const {
+  return substitute(expr, setOf(GroupVariable) - 1,
+                    [&](int axis) { return origins[axis] + locals[axis]; });
+}
+
+IndexExpr Grid::isInside(const Space &space, VariableSet axes,
+                         std::span<const IndexExpr> locals) const {
+  IndexExpr inside = 1;
+  // A tile's origin always exists.
+  for (int axis = 0; axis < space.getAxisCount(); ++axis)
+    if ((axes & setOf(axis)) != 0 && locals[axis] != 0)
+      inside *= isBelow(origins[axis] + locals[axis], space.axes[axis].extent);
+  return inside;
+}
+
+std::vector<int> sortAxes(VariableSet axes, const Access &access) {
+  std::vector<int> order;
+  auto append = [&](VariableSet next) {
+    for (next &= axes; next != 0; next &= next - 1) {
+      order.push_back(std::countr_zero(next));
+      axes &= ~setOf(order.back());
+    }
+  };
+  for (const Digit &digit : access.digits)
+    append(digit.coordinate.variables());
+  append(axes);
+  return order;
+}
+
+Grid makeGrid(const Tiling &tiling) {
+  const Space &space = tiling.analysis->space;
+  const Tile &tile = tiling.tile;
+  std::vector<GridDigit> spread;
+  std::vector<GridDigit> looped;
+  VariableSet all = setOf(space.getAxisCount()) - 1;
+  for (int axis : sortAxes(all & ~tile.whole, space.getLead()))
+    (space.axes[axis].isReduced ? looped : spread)
+        .push_back({axis, ceilDiv(space.axes[axis].extent, tile.sizes[axis])});
+  groupNeighbours(tiling, spread);
+
+  Grid grid{.origins = std::vector<IndexExpr>(space.axes.size())};
+  grid.groups = numberTiles(tile, spread, GroupVariable, grid.origins);
+  grid.steps = numberTiles(tile, looped, StepVariable, grid.origins);
+  return grid;
+}
+
+} // namespace gpuprim

@@ -1,0 +1,179 @@
+// Enumerates tiles. Each is the smallest box that gives the outputs a run of
+// one length and every large input a run of another.
+#include "Search.h"
+
+#include "gpuprim/Support/Checked.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+namespace gpuprim {
+
+namespace {
+
+using Sizes = std::vector<int64_t>;
+
+constexpr int64_t maxTileElements = 1 << 16;
+
+/// How a wanted length is adjusted where it cuts a digit.
+enum class Rounding : uint8_t {
+  /// Down, so that pieces span whole sectors.
+  Sectors,
+  /// So that pieces span whole sectors and the last one is nearly full.
+  EvenSectors,
+  /// So that the last piece is nearly full.
+  Even
+};
+
+/// Grows `sizes` until `expr` takes `count` consecutive values.
+void demand(const Space &space, const IndexExpr &expr, int64_t count,
+            Sizes &sizes) {
+  for (const auto &[coefficient, atom] : expr.terms()) {
+    int64_t wanted = ceilDiv(count, std::abs(coefficient));
+    if (wanted == 1)
+      continue;
+    wanted = std::min(wanted, maxTileElements);
+    int64_t divisor =
+        std::clamp<int64_t>(space.estimate(atom->rhs), 1, maxTileElements);
+    if (atom->kind == Atom::Kind::Variable)
+      sizes[atom->id] = std::max(sizes[atom->id],
+                                 std::min(wanted, atom->range.high + 1));
+    else if (atom->kind == Atom::Kind::Div)
+      demand(space, atom->lhs, wanted * divisor, sizes);
+    else if (atom->kind == Atom::Kind::Mod)
+      demand(space, atom->lhs, std::min(wanted, divisor), sizes);
+  }
+}
+
+/// Grows `sizes` to hold about `bytes` of an operand, in its memory order.
+void growAlong(const Space &space, const Geometry &geometry, int64_t bytes,
+               Rounding rounding, const Target &target, Sizes &sizes) {
+  int64_t stepBits = geometry.access->elementBits;
+  for (size_t digit = 0; digit < geometry.digits.size(); ++digit) {
+    int64_t extent = geometry.digits[digit].maxExtent;
+    int64_t count = std::max<int64_t>(bytes * 8 / stepBits, 1);
+    int64_t sectorBits = target.sectorBytes * 8;
+    int64_t multiple = rounding == Rounding::Even
+                           ? 1
+                           : sectorBits / std::gcd(sectorBits, stepBits);
+    if (count < extent) {
+      if (rounding != Rounding::Sectors && extent != Range::unbounded)
+        count = roundUp(ceilDiv(extent, ceilDiv(extent, count)), multiple);
+      else if (count > multiple)
+        count -= count % multiple;
+    }
+    demand(space, geometry.access->digits[digit].coordinate,
+           std::min(count, extent), sizes);
+    if (count < extent)
+      return;
+    stepBits *= extent;
+  }
+}
+
+/// The boxes that give all of `operands` runs of each length in turn.
+std::set<Sizes> listBoxes(const Space &space,
+                          std::span<const Geometry *const> operands,
+                          const Target &target) {
+  std::set<Sizes> boxes{Sizes(space.axes.size(), 1)};
+  for (int64_t power = vectorBytes; power <= 32768; power *= 2) {
+    for (int64_t bytes : {power, power * 3 / 2}) {
+      for (Rounding rounding :
+           {Rounding::Sectors, Rounding::EvenSectors, Rounding::Even}) {
+        Sizes sizes(space.axes.size(), 1);
+        for (const Geometry *operand : operands)
+          growAlong(space, *operand, bytes, rounding, target, sizes);
+        boxes.insert(std::move(sizes));
+      }
+    }
+  }
+  return boxes;
+}
+
+double countElements(const Sizes &sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies{});
+}
+
+std::set<Sizes> listTiles(const Analysis &analysis, const Target &target) {
+  std::vector<const Geometry *> largeInputs;
+  double bytes = analysis.lead.nominalBytes;
+  for (size_t input = 0; input < analysis.inputs.size(); ++input) {
+    if (analysis.isLarge[input])
+      largeInputs.push_back(&analysis.inputs[input]);
+    bytes += analysis.inputs[input].nominalBytes;
+  }
+  // A tile far below what one work-group moves at a time only suits a problem
+  // too small to fill the device.
+  double elements = analysis.space.estimateElements(analysis.space.getLead());
+  double fewest = std::min(
+      static_cast<double>(target.groupSize * vectorBytes) / 4 * elements / bytes,
+      elements / static_cast<double>(8 * target.computeUnits));
+  fewest = std::min(fewest, static_cast<double>(target.groupSize));
+
+  const Geometry *lead = &analysis.lead;
+  std::set<Sizes> readBoxes = listBoxes(analysis.space, largeInputs, target);
+  std::set<Sizes> tiles;
+  for (const Sizes &written : listBoxes(analysis.space, {&lead, 1}, target)) {
+    Sizes sizes(written.size());
+    for (const Sizes &read : readBoxes) {
+      std::ranges::transform(written, read, sizes.begin(), std::ranges::max);
+      double count = countElements(sizes);
+      if (count >= fewest && count <= maxTileElements)
+        tiles.insert(sizes);
+    }
+  }
+  return tiles;
+}
+
+/// Stages nothing; or the large inputs that the sweep cannot read in whole
+/// vectors; or also those that it would read in pieces below a cache line.
+std::set<std::vector<bool>> listStagings(const Analysis &analysis,
+                                         const Target &target) {
+  std::vector<bool> none(analysis.inputs.size());
+  std::vector<bool> scattered = none;
+  std::vector<bool> broken = none;
+  for (size_t input = 0; input < none.size(); ++input) {
+    const Geometry &geometry = analysis.inputs[input];
+    const DirectRead &read = analysis.directReads[input];
+    if (!analysis.isLarge[input] || read.laneStride == 0)
+      continue;
+    int64_t bits = geometry.access->elementBits;
+    scattered[input] = read.width * std::max<int64_t>(bits, 8) < vectorBytes * 8;
+    broken[input] =
+        scattered[input] ||
+        (geometry.digits[0].maxExtent < target.cacheLineBytes * 8 / bits &&
+         geometry.access->getOffset() != analysis.lead.access->getOffset());
+  }
+  return {none, scattered, broken};
+}
+
+} // namespace
+
+std::optional<Choice>
+chooseTiling(std::span<const std::unique_ptr<Analysis>> analyses,
+             const Target &target, size_t rank) {
+  auto getTotal = [](const Choice &choice) { return choice.cost.getTotal(); };
+  std::vector<Choice> cheapest;
+  for (const std::unique_ptr<Analysis> &analysis : analyses) {
+    std::set<Sizes> tiles = listTiles(*analysis, target);
+    for (const std::vector<bool> &isStaged : listStagings(*analysis, target)) {
+      for (const Sizes &sizes : tiles) {
+        auto tiling = makeTiling(*analysis, sizes, isStaged, target);
+        if (!tiling)
+          continue;
+        Cost cost = estimateCost(*tiling, target);
+        cheapest.insert(
+            std::ranges::upper_bound(cheapest, cost.getTotal(), {}, getTotal),
+            Choice{std::move(*tiling), cost});
+        if (cheapest.size() > rank + 1)
+          cheapest.pop_back();
+      }
+    }
+  }
+  if (cheapest.empty())
+    return std::nullopt;
+  return std::move(cheapest.back());
+}
+
+} // namespace gpuprim

@@ -1,0 +1,189 @@
+// Works out the addresses of a stage.
+//
+// A row is loaded in aligned chunks wherever it starts, and moved down as it is
+// written to SLM. So an element's place in SLM does not depend on how the input
+// is aligned, and the sweep finds it with a sum of products.
+#include "Staging.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gpuprim {
+
+Staging::Staging(const Tiling &tiling, const Grid &grid, size_t input,
+                 std::span<const IndexExpr> sweepLocals, int64_t slmOffset,
+                 int64_t maxBytes, const Target &target)
+    : tiling(tiling), space(tiling.analysis->space), grid(grid),
+      access(space.inputs[input]), footprint(tiling.inputs[input].footprint),
+      shape(*tiling.inputs[input].stage), slmOffset(slmOffset),
+      stage{.input = input,
+            .items = shape.getItems(),
+            .chunkBytes = shape.chunkBytes} {
+  for (size_t digit = 0; digit < access.digits.size(); ++digit) {
+    bool moves = footprint.hasWindow(digit) && footprint.covers[digit].step != 0;
+    windowStarts.push_back(moves
+                               ? getWindowStart(access.digits[digit].coordinate,
+                                                tiling.tile, grid.origins)
+                               : 0);
+  }
+  listRowIndices();
+
+  SlmAccesses writes = describeLoads();
+  Position position = locate(sweepLocals);
+  SlmAccesses reads{position.row, floorDiv(position.bitInRow, 8),
+                    tiling.sweep.getItems(), tiling.sweep.width,
+                    access.elementBits};
+  layout = chooseSlmLayout(space, shape, writes, reads, maxBytes, target);
+  stage.target = layout.getByteOffset(writes.row, writes.byteInRow) + slmOffset;
+  reserveSlm(maxBytes);
+}
+
+void Staging::listRowIndices() {
+  VariableSet listed = 0;
+  for (size_t digit = footprint.runDigits; digit < access.digits.size();
+       ++digit) {
+    if (footprint.hasWindow(digit)) {
+      rowIndices.push_back(
+          {.digit = digit, .count = footprint.covers[digit].span});
+      continue;
+    }
+    VariableSet axes = access.digits[digit].coordinate.variables() &
+                       footprint.rowAxes & ~listed;
+    for (int axis : sortAxes(axes, access))
+      rowIndices.push_back({.axis = axis, .count = tiling.tile.getReach(axis)});
+    listed |= axes;
+  }
+
+  // In SLM the rows follow the output's order, which the sweep walks in.
+  int64_t stride = 1;
+  std::vector<bool> isPlaced(rowIndices.size());
+  for (int axis : sortAxes(access.variables(), space.getLead())) {
+    for (size_t number = 0; number < rowIndices.size(); ++number) {
+      RowIndex &index = rowIndices[number];
+      bool usesAxis = index.axis < 0
+                          ? access.digits[index.digit].coordinate.dependsOn(axis)
+                          : index.axis == axis;
+      if (!usesAxis || isPlaced[number])
+        continue;
+      isPlaced[number] = true;
+      index.stride = std::exchange(stride, stride * index.count);
+    }
+  }
+}
+
+Staging::Position Staging::locate(std::span<const IndexExpr> locals) const {
+  auto getInWindow = [&](size_t digit) {
+    return grid.at(access.digits[digit].coordinate, locals) -
+           windowStarts[digit];
+  };
+  Position position{.bitInRow = shape.getFrontBytes() * 8};
+  IndexExpr stride = access.elementBits;
+  for (size_t digit = 0; digit < footprint.runDigits; ++digit) {
+    position.bitInRow += getInWindow(digit) * stride;
+    stride *= access.digits[digit].extent;
+  }
+  for (const RowIndex &index : rowIndices)
+    position.row +=
+        (index.axis < 0 ? getInWindow(index.digit) : locals[index.axis]) *
+        index.stride;
+  return position;
+}
+
+SlmAccesses Staging::describeLoads() {
+  DigitReader item(IndexExpr::variable(ItemVariable, {0, stage.items - 1}));
+  IndexExpr chunk = item.take(shape.chunksPerRow);
+  std::vector<IndexExpr> locals(space.axes.size());
+  std::vector<IndexExpr> coordinates = windowStarts;
+  IndexExpr row = 0;
+  for (const RowIndex &index : rowIndices) {
+    IndexExpr value =
+        &index == &rowIndices.back() ? item.takeRest() : item.take(index.count);
+    (index.axis < 0 ? coordinates[index.digit] : locals[index.axis]) += value;
+    row += value * index.stride;
+  }
+
+  bool mayLeave = access.isInside != 1;
+  stage.isNeeded = grid.isInside(space, footprint.rowAxes, locals);
+  IndexExpr rowStart = access.base;
+  for (size_t digit = 0; digit < access.digits.size(); ++digit) {
+    const Digit &source = access.digits[digit];
+    if (!footprint.hasWindow(digit))
+      coordinates[digit] = grid.at(source.coordinate, locals);
+    if (digit >= footprint.runDigits && (mayLeave || footprint.hasWindow(digit)))
+      stage.isNeeded *= isAtMost(0, coordinates[digit]) *
+                        isBelow(coordinates[digit], source.extent);
+    rowStart += coordinates[digit] * source.stride;
+  }
+
+  // The run's last digit may end before its window does.
+  size_t last = footprint.runDigits - 1;
+  IndexExpr stepBits = access.elementBits;
+  for (size_t digit = 0; digit < last; ++digit)
+    stepBits *= access.digits[digit].extent;
+  int64_t chunkBits = stage.chunkBytes * 8;
+  IndexExpr rowBits = rowStart * access.elementBits;
+  IndexExpr lead = shape.maxLeadBits == 0 ? 0 : floorMod(rowBits, chunkBits);
+  IndexExpr bitInRun = chunk * chunkBits - lead;
+  stage.isNeeded *=
+      isBelow(bitInRun, stepBits * footprint.covers[last].span) *
+      isBelow(bitInRun,
+              stepBits * (access.digits[last].extent - windowStarts[last]));
+  stage.source =
+      (floorDiv(rowBits, chunkBits) + chunk * access.digits[0].stride) *
+      stage.chunkBytes;
+  stage.shift = floorMod(lead, 32);
+  if (floorMod(access.bufferBytes, stage.chunkBytes) != 0)
+    stage.bufferBytes = access.bufferBytes;
+  if (mayLeave)
+    stage.isNeeded *= isBelow(stage.source, access.bufferBytes);
+
+  int64_t wordBytes = stage.getWordBytes();
+  int64_t words = stage.chunkBytes / wordBytes;
+  IndexExpr byteInRow =
+      chunk * stage.chunkBytes + shape.getFrontBytes() -
+      floorDiv(lead, 32) * 4 +
+      IndexExpr::variable(LaneVariable, {0, words - 1}) * wordBytes;
+  return {row, byteInRow, stage.items, words, wordBytes * 8};
+}
+
+/// The output's padding may index past a digit's end. A little spare SLM makes
+/// those reads harmless, and saves a test for each element.
+void Staging::reserveSlm(int64_t maxBytes) {
+  int64_t spareRows = 0;
+  int64_t spareBits = 0;
+  int64_t stepBits = access.elementBits;
+  auto getExcess = [&](size_t digit) -> int64_t {
+    const Cover &cover = footprint.covers[digit];
+    Range range = access.digits[digit].coordinate.range();
+    if (access.isInside == 1 || cover.step != 0)
+      return 0;
+    return range.low < 0 ? maxBytes
+                         : std::clamp<int64_t>(range.high + 1 - cover.span, 0,
+                                               maxBytes);
+  };
+  for (size_t digit = 0; digit < footprint.runDigits; ++digit) {
+    spareBits += getExcess(digit) * stepBits;
+    stepBits *= footprint.covers[digit].span;
+  }
+  for (const RowIndex &index : rowIndices)
+    if (index.axis < 0)
+      spareRows += getExcess(index.digit) * index.stride;
+
+  constexpr int64_t mostSpareBytes = 512;
+  int64_t used = layout.getByteOffset<int64_t>(shape.rows, 0);
+  int64_t spared =
+      layout.getByteOffset(shape.rows + spareRows, ceilDiv(spareBits, 8));
+  guardsReads = spared > std::min(used + mostSpareBytes, maxBytes);
+  slmBytes = roundUp(guardsReads ? used : spared, vectorBytes);
+}
+
+Read Staging::getRead(std::span<const IndexExpr> locals) const {
+  Position position = locate(locals);
+  IndexExpr byte =
+      layout.getByteOffset(position.row, floorDiv(position.bitInRow, 8));
+  return {.isStaged = true,
+          .bitOffset = (byte + slmOffset) * 8 + floorMod(position.bitInRow, 8),
+          .isSafe = guardsReads ? grid.at(space.isLogical, locals) : 1};
+}
+
+} // namespace gpuprim

@@ -1,0 +1,63 @@
+// One input's passage through SLM.
+#pragma once
+
+#include "Grid.h"
+#include "SlmLayout.h"
+
+namespace gpuprim {
+
+class Staging {
+public:
+  /// Lays the input out from `slmOffset` on, to suit a sweep whose items and
+  /// lanes are at `sweepLocals` in the tile.
+  Staging(const Tiling &tiling, const Grid &grid, size_t input,
+          std::span<const IndexExpr> sweepLocals, int64_t slmOffset,
+          int64_t maxBytes, const Target &target);
+
+  const Stage &getStage() const { return stage; }
+  const SlmLayout &getLayout() const { return layout; }
+  int64_t getSlmBytes() const { return slmBytes; }
+
+  /// Where the element at `locals` in the tile is.
+  Read getRead(std::span<const IndexExpr> locals) const;
+
+private:
+  /// Rows are numbered by an axis of the tile or by the window of a digit.
+  struct RowIndex {
+    int axis = -1;
+    size_t digit = 0;
+    int64_t count = 1;
+    /// In rows of SLM.
+    int64_t stride = 1;
+  };
+
+  struct Position {
+    IndexExpr row;
+    IndexExpr bitInRow;
+  };
+
+  void listRowIndices();
+  Position locate(std::span<const IndexExpr> locals) const;
+  /// Fills in the stage but for its target, and returns that in SLM's terms.
+  SlmAccesses describeLoads();
+  void reserveSlm(int64_t maxBytes);
+
+  const Tiling &tiling;
+  const Space &space;
+  const Grid &grid;
+  const Access &access;
+  const Footprint &footprint;
+  const StageShape &shape;
+  int64_t slmOffset;
+
+  /// For each digit that has a window.
+  std::vector<IndexExpr> windowStarts;
+  /// In the input's order.
+  std::vector<RowIndex> rowIndices;
+  SlmLayout layout;
+  Stage stage;
+  int64_t slmBytes = 0;
+  bool guardsReads = false;
+};
+
+} // namespace gpuprim

@@ -1,0 +1,252 @@
+// Derives the sweep, the stages and the work-group that a tile calls for.
+#include "Tiling.h"
+
+#include "gpuprim/Support/Checked.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace gpuprim {
+
+namespace {
+
+constexpr int64_t maxLanes = 16;
+/// Bounds the code of a kernel, since a work-item's items are unrolled.
+constexpr int64_t maxItemsPerThread = 8;
+
+int64_t floorPowerOfTwo(int64_t value) {
+  return static_cast<int64_t>(
+      std::bit_floor(static_cast<uint64_t>(std::max<int64_t>(value, 1))));
+}
+
+/// The most elements that one access can move.
+int64_t getMaxWidth(const Access &access) {
+  return std::clamp<int64_t>(std::min(vectorBytes, access.alignment) * 8 /
+                                 access.elementBits,
+                             1, maxLanes);
+}
+
+DirectRead getDirectRead(const Space &space, const Access &input) {
+  if (space.getLead().digits.empty())
+    return {};
+  int axis = space.getLead().digits[0].coordinate.asVariable();
+  IndexExpr offset = input.getOffset();
+  IndexExpr leadOffset = space.getLead().getOffset();
+  DirectRead read{.width = maxLanes,
+                  .laneStride = static_cast<double>(
+                      std::abs(space.estimate(substitute(offset, axis, 1)) -
+                               space.estimate(offset)))};
+  for (; read.width > 1; read.width /= 2) {
+    IndexExpr lane = IndexExpr::variable(LaneVariable, {0, read.width - 1});
+    IndexExpr index = space.getVariable(axis) * read.width + lane;
+    IndexExpr inLane = substitute(offset, axis, index);
+    if (!inLane.dependsOn(LaneVariable))
+      return {read.width, 0};
+    IndexExpr lag = inLane - substitute(leadOffset, axis, index);
+    if (!lag.dependsOn(LaneVariable) &&
+        knownAlignment(lag, read.width) == read.width &&
+        !substitute(input.isInside, axis, index).dependsOn(LaneVariable))
+      break;
+  }
+  return read;
+}
+
+/// Finds the run. Returns the alignment of the length of the output's row that
+/// the run is a part of.
+int64_t findRun(const Analysis &analysis, const Tile &tile, SweepShape &sweep) {
+  const Geometry &lead = analysis.lead;
+  sweep.alignment = lead.baseAlignment;
+  int64_t lengthAlignment = 1;
+  bool isOpen = true;
+  for (size_t digit = 0; digit < lead.digits.size(); ++digit) {
+    int axis = lead.access->digits[digit].coordinate.asVariable();
+    int64_t alignment = lead.digits[digit].alignment;
+    isOpen = isOpen && axis >= 0 &&
+             (digit == 0 ||
+              (lead.digits[digit].continuesInner && tile.sizes[axis] > 1));
+    if (isOpen) {
+      sweep.runAxes.push_back(axis);
+      sweep.runElements *= tile.sizes[axis];
+      sweep.isCut = !tile.isWhole(axis);
+      lengthAlignment = getAlignment(
+          lengthAlignment *
+          knownAlignment(analysis.space.axes[axis].extent, maxAlignment));
+      alignment *= sweep.isCut ? getAlignment(tile.sizes[axis]) : maxAlignment;
+      isOpen = !sweep.isCut;
+    }
+    sweep.alignment = std::min(sweep.alignment, alignment);
+  }
+  return lengthAlignment;
+}
+
+/// The widest vector that every operand read in the sweep's order can fill.
+int64_t getCommonWidth(const Analysis &analysis,
+                       const std::vector<bool> &isStaged) {
+  const Space &space = analysis.space;
+  bool skipsPadding = !space.ownsPadding && space.isLogical != 1;
+  int64_t width = analysis.lead.hasUnitStride && !skipsPadding ? maxLanes : 1;
+  for (const Access &output : space.outputs)
+    width = std::min(width, getMaxWidth(output));
+  for (size_t input = 0; input < space.inputs.size(); ++input) {
+    const DirectRead &read = analysis.directReads[input];
+    bool limits = analysis.isLarge[input] || read.width < width;
+    if (!isStaged[input] && read.laneStride == 1 && limits)
+      width = std::min(width, vectorBytes * 8 / space.inputs[input].elementBits);
+  }
+  return width;
+}
+
+std::optional<SweepShape> shapeSweep(const Analysis &analysis, const Tile &tile,
+                                     int64_t maxWidth, const Target &target) {
+  const Space &space = analysis.space;
+  SweepShape sweep;
+  int64_t lengthAlignment = findRun(analysis, tile, sweep);
+  int64_t exactWidth = std::min(sweep.alignment, lengthAlignment);
+  sweep.width = std::min(maxWidth, floorPowerOfTwo(sweep.runElements));
+  // A reduction's lanes must meet the same sums at each step, so it has no
+  // edges. In a short run the edges would be most of the work.
+  if (!space.trailers.empty() || sweep.runElements < 2 * sweep.width)
+    sweep.width = std::min(sweep.width, exactWidth);
+  if (space.hasNibbleOutput() && analysis.lead.hasUnitStride) {
+    // Both halves of a byte must fall to one work-item.
+    if (sweep.alignment < 2)
+      return std::nullopt;
+    sweep.width = std::max<int64_t>(sweep.width, 2);
+  }
+
+  const Access &lead = space.getLead();
+  int64_t sector =
+      std::min(target.sectorBytes, lead.alignment) * 8 / lead.elementBits;
+  bool ownsSectors = sweep.isCut && space.trailers.empty() &&
+                     analysis.lead.hasUnitStride && sweep.alignment < sector &&
+                     sweep.runElements >= 2 * sector;
+  sweep.granule = ownsSectors ? std::max(sector, sweep.width) : sweep.width;
+  sweep.vectorsPerRow =
+      (sweep.isCut ? roundUp(sweep.runElements, sweep.granule)
+                   : sweep.runElements) /
+      sweep.width;
+  for (int64_t size : tile.sizes)
+    sweep.rows *= size;
+  sweep.rows /= sweep.runElements;
+  return sweep;
+}
+
+void addHalo(const Space &space, const SweepShape &sweep, Tile &tile) {
+  if (!sweep.isCut || sweep.alignment >= sweep.granule)
+    return;
+  int64_t shortestStep = 1;
+  for (size_t inner = 0; inner + 1 < sweep.runAxes.size(); ++inner)
+    shortestStep *= std::max<int64_t>(
+        space.axes[sweep.runAxes[inner]].extent.range().low, 1);
+  tile.haloAxis = sweep.runAxes.back();
+  tile.halo = ceilDiv(sweep.granule - sweep.alignment, shortestStep);
+}
+
+std::optional<StageShape> shapeStage(const Geometry &input,
+                                     const Footprint &footprint,
+                                     const Target &target) {
+  int64_t elementBits = input.access->elementBits;
+  int64_t runBits = footprint.runElements * elementBits;
+  if (footprint.rows * static_cast<double>(runBits) >
+      static_cast<double>(target.slmBytes * 8))
+    return std::nullopt;
+  constexpr int64_t vectorBits = vectorBytes * 8;
+  int64_t bufferBits = input.access->alignment * 8;
+  int64_t chunkBits = std::min(
+      {input.hasUnitStride ? footprint.alignment * elementBits : elementBits,
+       bufferBits, vectorBits, floorPowerOfTwo(2 * runBits - 1)});
+  StageShape stage{.rows = static_cast<int64_t>(footprint.rows)};
+  if (input.hasUnitStride && bufferBits >= vectorBits &&
+      runBits > 3 * chunkBits) {
+    stage.maxLeadBits = vectorBits - chunkBits;
+    chunkBits = vectorBits;
+  }
+  if (chunkBits < std::max<int64_t>(elementBits, 8))
+    return std::nullopt;
+  stage.chunkBytes = chunkBits / 8;
+  stage.chunksPerRow = ceilDiv(stage.maxLeadBits + runBits, chunkBits);
+  return stage;
+}
+
+/// Sizes the work-group so that its last round of items is nearly full.
+bool sizeGroup(Tiling &tiling, const Target &target) {
+  int64_t items = tiling.sweep.getItems();
+  int64_t slmBytes = 0;
+  for (const InputTiling &input : tiling.inputs) {
+    if (!input.stage)
+      continue;
+    int64_t loads = input.stage->getItems();
+    if (input.stage->shiftsWords())
+      loads = ceilDiv(loads * target.subGroupSize, target.subGroupSize - 1);
+    items = std::max(items, loads);
+    slmBytes += roundUp(input.stage->rows * input.stage->getRowBytes(), 16);
+  }
+  const Space &space = tiling.analysis->space;
+  if (!space.trailers.empty()) {
+    auto sumBytes = static_cast<int64_t>(4 * space.outputs.size());
+    for (int axis = 0; axis < space.getAxisCount(); ++axis)
+      sumBytes *= space.axes[axis].isReduced ? 1 : tiling.tile.sizes[axis];
+    slmBytes += sumBytes;
+  }
+  int64_t rounds = std::max<int64_t>(ceilDiv(items, target.groupSize), 1);
+  tiling.groupSize = roundUp(std::max<int64_t>(ceilDiv(items, rounds), 1),
+                             target.subGroupSize);
+  // The rest of the SLM is for the padding that avoids bank conflicts.
+  return rounds <= maxItemsPerThread && slmBytes * 3 <= target.slmBytes * 2;
+}
+
+} // namespace
+
+Analysis::Analysis(Space analyzed, bool isFlattened)
+    : space(std::move(analyzed)), isFlattened(isFlattened),
+      lead(space, space.getLead()) {
+  for (const Axis &axis : space.axes)
+    nominalExtents.push_back(
+        static_cast<double>(std::max<int64_t>(space.estimate(axis.extent), 1)));
+  for (const Access &input : space.inputs) {
+    inputs.emplace_back(space, input);
+    directReads.push_back(getDirectRead(space, input));
+    isLarge.push_back(space.isLarge(input));
+  }
+  IndexExpr leadOffset = space.getLead().getOffset();
+  for (size_t input = 0; input < inputs.size(); ++input)
+    if (isLarge[input] && space.inputs[input].getOffset() != leadOffset &&
+        (!transposedInput ||
+         inputs[input].nominalBytes > transposedInput->nominalBytes))
+      transposedInput = &inputs[input];
+}
+
+std::optional<Tiling> makeTiling(const Analysis &analysis,
+                                 const std::vector<int64_t> &sizes,
+                                 const std::vector<bool> &isStaged,
+                                 const Target &target) {
+  const Space &space = analysis.space;
+  Tiling tiling{.analysis = &analysis, .tile = {sizes}};
+  for (int axis = 0; axis < space.getAxisCount(); ++axis)
+    if (sizes[axis] >= space.axes[axis].extent.range().high)
+      tiling.tile.whole |= setOf(axis);
+
+  std::optional<SweepShape> sweep = shapeSweep(
+      analysis, tiling.tile, getCommonWidth(analysis, isStaged), target);
+  if (!sweep)
+    return std::nullopt;
+  tiling.sweep = std::move(*sweep);
+  addHalo(space, tiling.sweep, tiling.tile);
+
+  tiling.inputs.reserve(space.inputs.size());
+  for (size_t number = 0; number < space.inputs.size(); ++number) {
+    const Geometry &geometry = analysis.inputs[number];
+    InputTiling input{getFootprint(geometry, tiling.tile)};
+    if (isStaged[number]) {
+      input.stage = shapeStage(geometry, input.footprint, target);
+      if (!input.stage)
+        return std::nullopt;
+    }
+    tiling.inputs.push_back(std::move(input));
+  }
+  if (!sizeGroup(tiling, target))
+    return std::nullopt;
+  return tiling;
+}
+
+} // namespace gpuprim
