@@ -4,4 +4,4 @@ gpuprim_add_library(GPUPrimCompiler
   Pipeline.cpp
   Registration.cpp
   MLIR
-  LINK GPUPrimBundleWriter GPUPrimExpandNumerics GPUPrimTarget GPUPrimTransforms)
+  LINK GPUPrimBundleWriter GPUPrimExpandNumerics GPUPrimTarget GPUPrimToGPU GPUPrimTransforms)

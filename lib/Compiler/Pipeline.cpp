@@ -25,6 +25,9 @@ void mlir::gpuprim::buildKernelStage(OpPassManager &passes,
                                      const PipelineOptions &options) {
   // The planner needs to know alignments, and which operands share bytes.
   passes.addPass(createAssignBuffers());
+  passes.addPass(
+      createConvertGPUPrimToGPU({.target = std::string(options.target.name),
+                                 .candidate = options.candidate}));
 }
 
 void mlir::gpuprim::buildBinaryStage(OpPassManager &passes,

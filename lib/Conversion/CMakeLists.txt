@@ -2,3 +2,4 @@ gpuprim_tablegen(GPUPrimConversionGen gpuprim/Conversion/Passes.td
   Passes.h.inc "-gen-pass-decls -name Conversion")
 
 add_subdirectory(ExpandNumerics)
+add_subdirectory(GPUPrimToGPU)

@@ -5,6 +5,7 @@ gpuprim_add_library(GPUPrimPlanner
   Flatten.cpp
   Footprint.cpp
   Grid.cpp
+  Lanes.cpp
   Planner.cpp
   Schedule.cpp
   Search.cpp

@@ -93,9 +93,9 @@ private:
       row *= analysis.nominalExtents[axis];
     double run = row;
     if (sweep.isCut)
-      run /= std::ceil(analysis.nominalExtents[sweep.runAxes.back()] /
-                       static_cast<double>(
-                           tiling.tile.sizes[sweep.runAxes.back()]));
+      run /= std::ceil(
+          analysis.nominalExtents[sweep.runAxes.back()] /
+          static_cast<double>(tiling.tile.sizes[sweep.runAxes.back()]));
     usefulBytes += bytes;
     cost.memory +=
         bytes + getRunCost(bytes, toBytes(run, output), writeRunWeight);
@@ -156,7 +156,8 @@ private:
       bytesPerThread +=
           getRounds(sweep.getItems()) * toBytes(width, *geometry.access);
     }
-    lines = std::clamp(lines, 1 / static_cast<double>(target.subGroupSize), 1.0);
+    lines =
+        std::clamp(lines, 1 / static_cast<double>(target.subGroupSize), 1.0);
     cost.gathers += cacheLineWeight * elements / width *
                     std::max((loads * lines) - fewestLines, 0.0);
     serialAccesses += loads * getRounds(sweep.getItems());

@@ -50,11 +50,13 @@ void groupNeighbours(const Tiling &tiling, std::vector<GridDigit> &digits) {
 /// Spreads the values of `variable` over `digits`. Returns how many there are.
 IndexExpr numberTiles(const Tile &tile, std::vector<GridDigit> digits,
                       PlanVariable variable, std::vector<IndexExpr> &origins) {
-  std::erase_if(digits, [](const GridDigit &digit) { return digit.count == 1; });
+  std::erase_if(digits,
+                [](const GridDigit &digit) { return digit.count == 1; });
   IndexExpr total = 1;
   for (const GridDigit &digit : digits)
     total *= digit.count;
-  DigitReader reader(IndexExpr::variable(variable, {0, (total - 1).range().high}));
+  DigitReader reader(
+      IndexExpr::variable(variable, {0, (total - 1).range().high}));
   for (const GridDigit &digit : digits) {
     IndexExpr number =
         &digit == &digits.back() ? reader.takeRest() : reader.take(digit.count);

@@ -103,9 +103,8 @@ private:
   IndexExpr getBitOffset(const Access &access, const Row &row,
                          const IndexExpr &position) const {
     IndexExpr offset = access.getOffset();
-    IndexExpr unit = space.getLead().digits.empty()
-                         ? 1
-                         : space.getLead().digits[0].stride;
+    IndexExpr unit =
+        space.getLead().digits.empty() ? 1 : space.getLead().digits[0].stride;
     IndexExpr lag = offset - space.getLead().getOffset();
     bool followsRun = std::ranges::none_of(
         shape.runAxes, [&](int axis) { return lag.dependsOn(axis); });
@@ -152,10 +151,10 @@ private:
     if (!space.trailers.empty())
       addReduction(locals);
     addStages(locals);
-    plan.main = makeSweep(
-        shape.getItems(), shape.width, row, position,
-        ownsGranule(row, distance) *
-            isAtMost(row.head + distance + shape.width, remaining));
+    plan.main =
+        makeSweep(shape.getItems(), shape.width, row, position,
+                  ownsGranule(row, distance) *
+                      isAtMost(row.head + distance + shape.width, remaining));
     markStreamedInputs();
   }
 
@@ -172,9 +171,9 @@ private:
         continue;
       int64_t share =
           freeBytes * stage->rows * stage->getRowBytes() / packedBytes;
-      const Staging &staging = stagings[input].emplace(
-          tiling, grid, input, locals, plan.slmBytes,
-          share - (share % vectorBytes), target);
+      const Staging &staging =
+          stagings[input].emplace(tiling, grid, input, locals, plan.slmBytes,
+                                  share - (share % vectorBytes), target);
       plan.stages.push_back(staging.getStage());
       plan.slmBytes += staging.getSlmBytes();
     }
@@ -245,9 +244,9 @@ private:
     reduction.isStored = grid.isInside(space, kept, locals);
     for (Reduction::Trailer &trailer : reduction.trailers)
       trailer.byteOffset = grid.at(trailer.byteOffset, locals);
-    plan.slmBytes =
-        roundUp(reduction.slots * 4 * static_cast<int64_t>(space.outputs.size()),
-                vectorBytes);
+    plan.slmBytes = roundUp(reduction.slots * 4 *
+                                static_cast<int64_t>(space.outputs.size()),
+                            vectorBytes);
     plan.reduction = std::move(reduction);
   }
 

@@ -38,8 +38,8 @@ void demand(const Space &space, const IndexExpr &expr, int64_t count,
     int64_t divisor =
         std::clamp<int64_t>(space.estimate(atom->rhs), 1, maxTileElements);
     if (atom->kind == Atom::Kind::Variable)
-      sizes[atom->id] = std::max(sizes[atom->id],
-                                 std::min(wanted, atom->range.high + 1));
+      sizes[atom->id] =
+          std::max(sizes[atom->id], std::min(wanted, atom->range.high + 1));
     else if (atom->kind == Atom::Kind::Div)
       demand(space, atom->lhs, wanted * divisor, sizes);
     else if (atom->kind == Atom::Kind::Mod)
@@ -106,9 +106,10 @@ std::set<Sizes> listTiles(const Analysis &analysis, const Target &target) {
   // A tile far below what one work-group moves at a time only suits a problem
   // too small to fill the device.
   double elements = analysis.space.estimateElements(analysis.space.getLead());
-  double fewest = std::min(
-      static_cast<double>(target.groupSize * vectorBytes) / 4 * elements / bytes,
-      elements / static_cast<double>(8 * target.computeUnits));
+  double fewest =
+      std::min(static_cast<double>(target.groupSize * vectorBytes) / 4 *
+                   elements / bytes,
+               elements / static_cast<double>(8 * target.computeUnits));
   fewest = std::min(fewest, static_cast<double>(target.groupSize));
 
   const Geometry *lead = &analysis.lead;
@@ -139,7 +140,8 @@ std::set<std::vector<bool>> listStagings(const Analysis &analysis,
     if (!analysis.isLarge[input] || read.laneStride == 0)
       continue;
     int64_t bits = geometry.access->elementBits;
-    scattered[input] = read.width * std::max<int64_t>(bits, 8) < vectorBytes * 8;
+    scattered[input] =
+        read.width * std::max<int64_t>(bits, 8) < vectorBytes * 8;
     broken[input] =
         scattered[input] ||
         (geometry.digits[0].maxExtent < target.cacheLineBytes * 8 / bits &&

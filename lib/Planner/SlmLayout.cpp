@@ -42,10 +42,9 @@ public:
 
   /// The cycles that a tile's accesses take, with `overhead` more for each.
   double countCycles(const SlmLayout &layout, double overhead) const {
-    int64_t bytes =
-        std::min({widestBytes, getAlignment(layout.pitch),
-                  getAlignment(layout.skew),
-                  layout.skew ? getAlignment(layout.period) : widestBytes});
+    int64_t bytes = std::min(
+        {widestBytes, getAlignment(layout.pitch), getAlignment(layout.skew),
+         layout.skew ? getAlignment(layout.period) : widestBytes});
     double cycles = 0;
     for (const Sample &sample : samples)
       cycles += overhead + countCycles(sample, layout, bytes);
@@ -67,7 +66,8 @@ private:
       IndexExpr start = substitute(accesses.byteInRow, LaneVariable, lane) -
                         floorDiv(inner * accesses.laneBits, 8);
       if (bytes > vectorBytes || start.dependsOn(LaneVariable) ||
-          substitute(accesses.row, LaneVariable, lane).dependsOn(LaneVariable) ||
+          substitute(accesses.row, LaneVariable, lane)
+              .dependsOn(LaneVariable) ||
           knownAlignment(start, bytes) < bytes)
         return;
       widestBytes = bytes;

@@ -20,7 +20,8 @@ Staging::Staging(const Tiling &tiling, const Grid &grid, size_t input,
             .items = shape.getItems(),
             .chunkBytes = shape.chunkBytes} {
   for (size_t digit = 0; digit < access.digits.size(); ++digit) {
-    bool moves = footprint.hasWindow(digit) && footprint.covers[digit].step != 0;
+    bool moves =
+        footprint.hasWindow(digit) && footprint.covers[digit].step != 0;
     windowStarts.push_back(moves
                                ? getWindowStart(access.digits[digit].coordinate,
                                                 tiling.tile, grid.origins)
@@ -60,9 +61,9 @@ void Staging::listRowIndices() {
   for (int axis : sortAxes(access.variables(), space.getLead())) {
     for (size_t number = 0; number < rowIndices.size(); ++number) {
       RowIndex &index = rowIndices[number];
-      bool usesAxis = index.axis < 0
-                          ? access.digits[index.digit].coordinate.dependsOn(axis)
-                          : index.axis == axis;
+      bool usesAxis =
+          index.axis < 0 ? access.digits[index.digit].coordinate.dependsOn(axis)
+                         : index.axis == axis;
       if (!usesAxis || isPlaced[number])
         continue;
       isPlaced[number] = true;
@@ -109,7 +110,8 @@ SlmAccesses Staging::describeLoads() {
     const Digit &source = access.digits[digit];
     if (!footprint.hasWindow(digit))
       coordinates[digit] = grid.at(source.coordinate, locals);
-    if (digit >= footprint.runDigits && (mayLeave || footprint.hasWindow(digit)))
+    if (digit >= footprint.runDigits &&
+        (mayLeave || footprint.hasWindow(digit)))
       stage.isNeeded *= isAtMost(0, coordinates[digit]) *
                         isBelow(coordinates[digit], source.extent);
     rowStart += coordinates[digit] * source.stride;
@@ -124,10 +126,9 @@ SlmAccesses Staging::describeLoads() {
   IndexExpr rowBits = rowStart * access.elementBits;
   IndexExpr lead = shape.maxLeadBits == 0 ? 0 : floorMod(rowBits, chunkBits);
   IndexExpr bitInRun = chunk * chunkBits - lead;
-  stage.isNeeded *=
-      isBelow(bitInRun, stepBits * footprint.covers[last].span) *
-      isBelow(bitInRun,
-              stepBits * (access.digits[last].extent - windowStarts[last]));
+  stage.isNeeded *= isBelow(bitInRun, stepBits * footprint.covers[last].span) *
+                    isBelow(bitInRun, stepBits * (access.digits[last].extent -
+                                                  windowStarts[last]));
   stage.source =
       (floorDiv(rowBits, chunkBits) + chunk * access.digits[0].stride) *
       stage.chunkBytes;
@@ -157,9 +158,9 @@ void Staging::reserveSlm(int64_t maxBytes) {
     Range range = access.digits[digit].coordinate.range();
     if (access.isInside == 1 || cover.step != 0)
       return 0;
-    return range.low < 0 ? maxBytes
-                         : std::clamp<int64_t>(range.high + 1 - cover.span, 0,
-                                               maxBytes);
+    return range.low < 0
+               ? maxBytes
+               : std::clamp<int64_t>(range.high + 1 - cover.span, 0, maxBytes);
   };
   for (size_t digit = 0; digit < footprint.runDigits; ++digit) {
     spareBits += getExcess(digit) * stepBits;

@@ -91,7 +91,8 @@ int64_t getCommonWidth(const Analysis &analysis,
     const DirectRead &read = analysis.directReads[input];
     bool limits = analysis.isLarge[input] || read.width < width;
     if (!isStaged[input] && read.laneStride == 1 && limits)
-      width = std::min(width, vectorBytes * 8 / space.inputs[input].elementBits);
+      width =
+          std::min(width, vectorBytes * 8 / space.inputs[input].elementBits);
   }
   return width;
 }
@@ -121,10 +122,9 @@ std::optional<SweepShape> shapeSweep(const Analysis &analysis, const Tile &tile,
                      analysis.lead.hasUnitStride && sweep.alignment < sector &&
                      sweep.runElements >= 2 * sector;
   sweep.granule = ownsSectors ? std::max(sector, sweep.width) : sweep.width;
-  sweep.vectorsPerRow =
-      (sweep.isCut ? roundUp(sweep.runElements, sweep.granule)
-                   : sweep.runElements) /
-      sweep.width;
+  sweep.vectorsPerRow = (sweep.isCut ? roundUp(sweep.runElements, sweep.granule)
+                                     : sweep.runElements) /
+                        sweep.width;
   for (int64_t size : tile.sizes)
     sweep.rows *= size;
   sweep.rows /= sweep.runElements;

@@ -74,11 +74,10 @@ IndexExpr fitsIn32Bits(const Space &space) {
       fits *= isBelow(access.bufferBytes,
                       access.elementBits < 8 ? limit / 2 : limit);
   for (const Reduction::Trailer &trailer : space.trailers)
-    fits *= isBelow(substitute(trailer.byteOffset, ~VariableSet{0},
-                               [&](int axis) {
-                                 return space.axes[axis].extent - 1;
-                               }),
-                    limit);
+    fits *= isBelow(
+        substitute(trailer.byteOffset, ~VariableSet{0},
+                   [&](int axis) { return space.axes[axis].extent - 1; }),
+        limit);
   return fits;
 }
 

@@ -6,7 +6,8 @@
 
 namespace gpuprim {
 
-/// A space that is simpler than the problem's, and equal to it if `guard` holds.
+/// A space that is simpler than the problem's, and equal to it if `guard`
+/// holds.
 struct Variant {
   Space space;
   IndexExpr guard = 1;

@@ -4,6 +4,29 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ConvertGPUPrimToGPU : Pass<"convert-gpuprim-to-gpu", "::mlir::ModuleOp"> {
+  let summary = "Plans a kernel for each fused op and emits it";
+  let description = [{
+    Replaces each `gpuprim.fused`, with its views and commits, by a
+    `gpuprim.launch` of a `gpu.func`. A cost model picks the tile; nothing is
+    timed. An op with run-time sizes gets a few kernels, and guards that choose
+    one at launch. Equal kernels are emitted once. Each launch explains its plan
+    in the attribute `gpuprim.plan`.
+  }];
+  let options = [
+    Option<"target", "target", "std::string", "",
+           "The GPU to plan for, such as xe-hpc">,
+    Option<"candidate", "candidate", "int", "0",
+           "Which plan to take; 0 is the planner's best">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect",
+                           "::mlir::gpu::GPUDialect",
+                           "::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
 def ExpandNumerics : Pass<"gpuprim-expand-numerics", "::mlir::ModuleOp"> {
   let summary = "Writes number formats and functions as code that any GPU runs";
   let description = [{

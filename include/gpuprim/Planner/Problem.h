@@ -35,6 +35,8 @@ struct Problem {
   std::vector<IndexExpr> indices;
   /// The trailers with this mask are filled.
   std::optional<uint32_t> trailerMask;
+  /// False for a kernel that only fills trailers.
+  bool storesData = true;
 
   /// The index along one dim of the iteration space. Its range says nothing
   /// yet, since the planner will also visit the outputs' padding.

@@ -1,0 +1,102 @@
+// Reads shapes, strides and maps off a fused op and its views.
+#include "DescribeProblem.h"
+
+#include "gpuprim/Dialect/IR/AffineIndex.h"
+#include "gpuprim/Dialect/IR/HostOps.h"
+
+using gpuprim::PlacedTensor;
+using gpuprim::Problem;
+
+namespace mlir::gpuprim {
+
+namespace {
+
+std::vector<IndexExpr> resolve(ArrayRef<int64_t> known, ValueRange dynamic,
+                               int64_t lowest, HostIndex &host) {
+  auto next = dynamic.begin();
+  std::vector<IndexExpr> values;
+  for (int64_t value : known)
+    values.push_back(
+        ShapedType::isDynamic(value) ? host.getSymbol(*next++, lowest) : value);
+  return values;
+}
+
+PlacedTensor describeTensor(Value operand, HostIndex &host) {
+  auto view = operand.getDefiningOp<ViewOp>();
+  auto type = cast<RankedTensorType>(operand.getType());
+  PlacedTensor tensor{.layout = getLayout(type),
+                      .shape =
+                          resolve(type.getShape(), view.getSizes(), 1, host),
+                      .elementBits = type.getElementTypeBitWidth(),
+                      .alignment = static_cast<int64_t>(view.getAlignment())};
+  tensor.strides = resolve(tensor.layout.strides, view.getStrides(), 0, host);
+  tensor.offset = view.getOffset() ? host.getSymbol(view.getOffset(), 0)
+                                   : tensor.layout.offset.value_or(0);
+  return tensor;
+}
+
+/// Who writes each half of a byte is fixed in the kernel, so it cannot depend
+/// on whether a run-time stride is 1. An odd offset is refused already.
+void requireWholeBytes(PlacedTensor &tensor, HostIndex &host) {
+  tensor.offset = floorDiv(tensor.offset, 2) * 2;
+  for (auto [stride, extent] : llvm::zip(tensor.strides, tensor.shape)) {
+    if (stride.isConstant())
+      continue;
+    host.require(isAtMost(floorMod(stride, 2) * (extent - 1), 0),
+                 "a run-time stride of a 4-bit result must be even; write a "
+                 "stride of 1 in the type");
+    stride = floorDiv(stride, 2) * 2;
+  }
+}
+
+std::vector<IndexExpr> describeMap(AffineMap map, ArrayRef<IndexExpr> shape) {
+  SmallVector<IndexExpr> dims =
+      llvm::map_to_vector(llvm::seq<int>(shape.size()), Problem::getDim);
+  std::vector<IndexExpr> results;
+  for (AffineExpr result : map.getResults())
+    results.push_back(toIndexExpr(result, dims, shape));
+  return results;
+}
+
+} // namespace
+
+SmallVector<Problem, 1> describeProblems(FusedOp op, HostIndex &host) {
+  Problem problem;
+  for (Value output : op.getOutputs()) {
+    PlacedTensor &tensor =
+        problem.outputs.emplace_back(describeTensor(output, host));
+    tensor.shape = problem.outputs.front().shape;
+    if (tensor.elementBits < 8)
+      requireWholeBytes(tensor, host);
+  }
+  const std::vector<IndexExpr> &shape = problem.outputs.front().shape;
+
+  for (auto [number, operand] : llvm::enumerate(op.getInputs())) {
+    ::gpuprim::ProblemInput input{describeTensor(operand, host),
+                                  describeMap(op.getMap(number), shape)};
+    // The launch has checked that these agree. One symbol for both lets the
+    // planner see which operands are laid out alike.
+    for (auto [extent, index] : llvm::zip(input.tensor.shape, input.index))
+      if (!extent.isConstant() && index.asVariable() >= 0)
+        extent = shape[index.asVariable()];
+    problem.inputs.push_back(std::move(input));
+  }
+  for (IndexOp index : op.getBody()->getOps<IndexOp>())
+    problem.indices.push_back(describeMap(index.getMap(), shape).front());
+
+  SmallVector<Problem, 1> problems;
+  for (const auto &trailer : problem.outputs.front().layout.compensation) {
+    if (llvm::any_of(problems, [&](const Problem &earlier) {
+          return earlier.trailerMask == trailer.mask;
+        }))
+      continue;
+    if (!problems.empty())
+      problems.back().storesData = false;
+    problems.emplace_back(problem).trailerMask = trailer.mask;
+  }
+  if (problems.empty())
+    problems.push_back(std::move(problem));
+  return problems;
+}
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,57 @@
+// Expressions over run-time sizes, as arithmetic on the host.
+#pragma once
+
+#include "gpuprim/Layout/IndexExpr.h"
+
+#include "mlir/IR/Builders.h"
+
+#include <unordered_map>
+
+namespace mlir::gpuprim {
+
+using ::gpuprim::IndexExpr;
+
+/// A kernel argument that the host computes.
+struct HostScalar {
+  enum class Kind : uint8_t {
+    Wide,
+    /// The low 32 bits.
+    Narrow,
+    /// For x below 2^31, x / value is the high word of 2x * multiplier, shifted
+    /// right.
+    DivisorMultiplier,
+    DivisorShift
+  };
+
+  IndexExpr value;
+  Kind kind;
+
+  bool operator==(const HostScalar &) const = default;
+};
+
+class HostIndex {
+public:
+  explicit HostIndex(ImplicitLocOpBuilder &builder) : builder(builder) {}
+
+  /// The symbol that stands for `value`, which is at least `lowest` whenever a
+  /// kernel runs. A constant stands for itself.
+  IndexExpr getSymbol(Value value, int64_t lowest);
+
+  Value emit(const IndexExpr &expr);
+  Value emitCondition(const IndexExpr &condition);
+  /// Makes the launch fail with `message` unless `condition` holds.
+  void require(const IndexExpr &condition, const Twine &message);
+  Value emitScalar(const HostScalar &scalar);
+
+private:
+  Value emitAtom(const ::gpuprim::Atom &atom);
+  Value emitDivisor(const IndexExpr &divisor);
+  Value emitQuotient(const ::gpuprim::Atom &division);
+  Value truncate(Value value);
+
+  ImplicitLocOpBuilder &builder;
+  SmallVector<Value> symbols;
+  std::unordered_map<IndexExpr, Value> emitted;
+};
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,164 @@
+// Puts a kernel together from its stages, sweeps and reduction.
+#include "Kernel.h"
+
+#include "ReductionEmitter.h"
+#include "StageEmitter.h"
+#include "SweepEmitter.h"
+
+#include "gpuprim/Dialect/IR/KernelOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using gpuprim::Plan;
+using gpuprim::Problem;
+
+namespace mlir::gpuprim {
+
+namespace {
+
+MemRefType getMemoryType(Builder &builder, int64_t bytes,
+                         gpu::AddressSpace space) {
+  return MemRefType::get({bytes}, builder.getI8Type(), AffineMap(),
+                         builder.getAttr<gpu::AddressSpaceAttr>(space));
+}
+
+/// Returns the stored lanes that a reduction needs.
+SmallVector<Value> emitTile(const KernelContext &kernel) {
+  KernelBuilder &builder = kernel.builder;
+  const Plan &plan = kernel.plan;
+  std::vector<StageEmitter> stages;
+  for (const ::gpuprim::Stage &stage : plan.stages)
+    stages.emplace_back(kernel, stage).load();
+  SweepEmitter main(kernel, plan.main);
+  SmallVector<IndexExpr, 4> items = kernel.dealItems(plan.main.items);
+  std::vector<SweepEmitter::Prefetched> prefetched;
+  for (const IndexExpr &item : items)
+    prefetched.push_back(main.prefetch(item));
+
+  for (StageEmitter &stage : stages)
+    stage.store();
+  if (!stages.empty())
+    gpu::BarrierOp::create(builder);
+
+  SmallVector<Value> stored;
+  for (auto [item, loaded] : llvm::zip(items, prefetched))
+    stored.append(main.emitItem(item, loaded));
+  for (const ::gpuprim::Sweep &edge : plan.edges) {
+    builder.emitRarely(builder.emitCondition(edge.isNeeded), {}, [&] {
+      SweepEmitter emitter(kernel, edge);
+      kernel.forEachItem(
+          edge.items, [&](const IndexExpr &item) { emitter.emitItem(item); });
+      return SmallVector<Value>();
+    });
+  }
+  return stored;
+}
+
+void emitBody(const KernelContext &kernel) {
+  KernelBuilder &builder = kernel.builder;
+  auto bind = [&](::gpuprim::PlanVariable variable, Value id) {
+    builder.bind(variable, arith::IndexCastUIOp::create(
+                               builder, builder.getI32Type(), id));
+  };
+  bind(::gpuprim::ThreadVariable,
+       gpu::ThreadIdOp::create(builder, gpu::Dimension::x));
+  bind(::gpuprim::GroupVariable,
+       gpu::BlockIdOp::create(builder, gpu::Dimension::x));
+
+  const Plan &plan = kernel.plan;
+  if (plan.reduction) {
+    SmallVector<Value> sums =
+        builder.emitLoop(::gpuprim::StepVariable, plan.steps,
+                         beginReduction(kernel), [&](ValueRange partials) {
+                           SmallVector<Value> stored = emitTile(kernel);
+                           // The next tile must not overwrite what is still
+                           // being read.
+                           if (!plan.stages.empty() && plan.steps != 1)
+                             gpu::BarrierOp::create(builder);
+                           return addToPartials(kernel, partials, stored);
+                         });
+    finishReduction(kernel, sums);
+  } else {
+    emitTile(kernel);
+  }
+  gpu::ReturnOp::create(builder);
+}
+
+bool usesF64(Block &body) {
+  auto isF64 = [](Type type) { return type.isF64(); };
+  return llvm::any_of(body.without_terminator(), [&](Operation &op) {
+    return llvm::any_of(op.getOperandTypes(), isF64) ||
+           llvm::any_of(op.getResultTypes(), isF64);
+  });
+}
+
+void describe(gpu::GPUFuncOp function, const KernelContext &kernel,
+              ArrayRef<bool> isReadOnly) {
+  Builder &builder = kernel.builder;
+  UnitAttr unit = builder.getUnitAttr();
+  function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), unit);
+  function.setKnownBlockSize(
+      ArrayRef<int32_t>{static_cast<int32_t>(kernel.plan.groupSize), 1, 1});
+  function->setAttr(kernel_attr::subGroupSize,
+                    builder.getI32IntegerAttr(
+                        static_cast<int32_t>(kernel.target.subGroupSize)));
+  if (kernel.plan.hasLargeBuffers)
+    function->setAttr(kernel_attr::largeBuffers, unit);
+  if (usesF64(kernel.body))
+    function->setAttr(kernel_attr::needsF64, unit);
+
+  SmallVector<DictionaryAttr> arguments;
+  auto addBuffer = [&](const ::gpuprim::PlacedTensor &tensor, bool readOnly) {
+    NamedAttrList attributes;
+    attributes.set(kernel_attr::alignment,
+                   builder.getI64IntegerAttr(tensor.alignment));
+    if (readOnly)
+      attributes.set(kernel_attr::readonly, unit);
+    arguments.push_back(attributes.getDictionary(builder.getContext()));
+  };
+  for (auto [input, readOnly] : llvm::zip(kernel.problem.inputs, isReadOnly))
+    addBuffer(input.tensor, readOnly);
+  for (const ::gpuprim::PlacedTensor &output : kernel.problem.outputs)
+    addBuffer(output, false);
+  arguments.resize(function.getNumArguments(), builder.getDictionaryAttr({}));
+  function.setAllArgAttrs(arguments);
+}
+
+} // namespace
+
+Kernel emitKernel(FusedOp op, StringRef name, const Problem &problem,
+                  const Plan &plan, const ::gpuprim::Target &target,
+                  ArrayRef<bool> isReadOnly) {
+  OpBuilder outer(op.getContext());
+  SmallVector<Type> types(
+      problem.inputs.size() + problem.outputs.size(),
+      getMemoryType(outer, ShapedType::kDynamic, gpu::AddressSpace::Global));
+  auto function = gpu::GPUFuncOp::create(outer, op.getLoc(), name,
+                                         outer.getFunctionType(types, {}));
+  Block &entry = function.getBody().front();
+  SmallVector<Value> buffers(entry.getArguments());
+
+  // SLM must be the last argument, but the scalars are only known at the end.
+  Block placeholder;
+  MemRefType slmType =
+      getMemoryType(outer, plan.slmBytes, gpu::AddressSpace::Workgroup);
+  KernelBuilder builder(op.getLoc(), entry, plan.isNarrow);
+  KernelContext kernel{builder,
+                       problem,
+                       plan,
+                       target,
+                       *op.getBody(),
+                       ValueRange(buffers).take_front(problem.inputs.size()),
+                       ValueRange(buffers).take_back(problem.outputs.size()),
+                       placeholder.addArgument(slmType, op.getLoc())};
+  emitBody(kernel);
+
+  function.setType(outer.getFunctionType(entry.getArgumentTypes(), {}));
+  if (plan.slmBytes > 0)
+    kernel.slm.replaceAllUsesWith(
+        function.addWorkgroupAttribution(slmType, op.getLoc()));
+  describe(function, kernel, isReadOnly);
+  return {function, llvm::to_vector(builder.getScalars())};
+}
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,21 @@
+// Emits a plan as a kernel.
+#pragma once
+
+#include "KernelContext.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace mlir::gpuprim {
+
+/// Its arguments are the inputs, the outputs and then `scalars`.
+struct Kernel {
+  OwningOpRef<gpu::GPUFuncOp> function;
+  SmallVector<HostScalar> scalars;
+};
+
+/// `isReadOnly` tells for each input that no output shares its bytes.
+Kernel emitKernel(FusedOp op, StringRef name, const ::gpuprim::Problem &problem,
+                  const ::gpuprim::Plan &plan, const ::gpuprim::Target &target,
+                  ArrayRef<bool> isReadOnly);
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,140 @@
+// Loads chunks, realigns them across the sub-group, and stores them to SLM.
+#include "StageEmitter.h"
+
+#include "LaneMemory.h"
+
+#include "gpuprim/Dialect/IR/KernelOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::gpuprim {
+
+StageEmitter::StageEmitter(const KernelContext &kernel,
+                           const ::gpuprim::Stage &stage)
+    : kernel(kernel), builder(kernel.builder), stage(stage),
+      wordType(builder.getIntegerType(stage.getWordBytes() * 8)),
+      words(stage.chunkBytes / stage.getWordBytes()) {
+  if (stage.shift == 0) {
+    items = kernel.dealItems(stage.items);
+    return;
+  }
+  // A sub-group's last work-item has no neighbour to take bits from. It loads
+  // the next sub-group's first chunk, only to hand on a word of it.
+  int64_t size = kernel.target.subGroupSize;
+  IndexExpr lane = floorMod(kernel.getThread(), size);
+  int64_t perRound = kernel.plan.groupSize / size * (size - 1);
+  for (int64_t first = 0; first < stage.items; first += perRound)
+    items.push_back(floorDiv(kernel.getThread(), size) * (size - 1) + lane +
+                    first);
+  storesItems = isBelow(lane, size - 1);
+}
+
+IndexExpr StageEmitter::isNeeded(const IndexExpr &item) const {
+  return isBelow(item, stage.items) * atItem(stage.isNeeded, item);
+}
+
+IndexExpr StageEmitter::isWhole(const IndexExpr &item) const {
+  if (!stage.bufferBytes)
+    return 1;
+  return isAtMost(atItem(stage.source, item) + stage.chunkBytes,
+                  *stage.bufferBytes);
+}
+
+void StageEmitter::load() {
+  for (const IndexExpr &item : items) {
+    auto loadChunk = [&]() -> SmallVector<Value> {
+      Value offset = builder.emit(atItem(stage.source, item));
+      return {LoadOp::create(builder, getLanesType(wordType, words),
+                             kernel.inputs[stage.input], offset,
+                             stage.chunkBytes)};
+    };
+    chunks.push_back(
+        builder.emitIf(isNeeded(item) * isWhole(item), loadChunk).front());
+  }
+}
+
+/// The chunk in which the buffer ends, byte by byte.
+Value StageEmitter::loadLastChunk() {
+  IndexExpr start =
+      floorDiv(*stage.bufferBytes, stage.chunkBytes) * stage.chunkBytes;
+  Value last = builder.emit(*stage.bufferBytes - 1);
+  unsigned bits = last.getType().getIntOrFloatBitWidth();
+  int64_t count = floorMod(*stage.bufferBytes, stage.chunkBytes).range().high;
+  SmallVector<Value> chunk(words, builder.getConstant(wordType, 0));
+  for (int64_t position = 0; position < count; ++position) {
+    Value offset = builder.createOrFold<arith::MinUIOp>(
+        builder.emit(start + position, bits), last);
+    Value byte = LoadOp::create(builder, builder.getI8Type(),
+                                kernel.inputs[stage.input], offset, 1);
+    Value widened = arith::ExtUIOp::create(builder, wordType, byte);
+    Value placed = arith::ShLIOp::create(
+        builder, widened, builder.getConstant(wordType, position % 4 * 8));
+    chunk[position / 4] =
+        arith::OrIOp::create(builder, chunk[position / 4], placed);
+  }
+  return joinLanes(builder, chunk);
+}
+
+void StageEmitter::patchLastChunk() {
+  Value any = builder.emitCondition(0);
+  SmallVector<Value> isLast;
+  for (const IndexExpr &item : items) {
+    isLast.push_back(builder.emitCondition(
+        isNeeded(item) *
+        isBelow(*stage.bufferBytes,
+                atItem(stage.source, item) + stage.chunkBytes)));
+    any = builder.createOrFold<arith::OrIOp>(isLast.back(), any);
+  }
+  chunks = builder.emitRarely(any, chunks, [&] {
+    Value last = loadLastChunk();
+    SmallVector<Value> patched;
+    for (auto [takesLast, chunk] : llvm::zip(isLast, chunks))
+      patched.push_back(arith::SelectOp::create(
+          builder, spread(builder, takesLast, words), last, chunk));
+    return patched;
+  });
+}
+
+Value StageEmitter::shiftDown(Value chunk, const IndexExpr &bits) {
+  Type type = chunk.getType();
+  Value next =
+      gpu::ShuffleOp::create(builder, getLane(builder, chunk, 0), /*offset=*/1,
+                             static_cast<int32_t>(kernel.target.subGroupSize),
+                             gpu::ShuffleMode::DOWN)
+          .getShuffleResult();
+  Value above = vector::ShuffleOp::create(
+      builder, chunk, spread(builder, next, words),
+      llvm::to_vector(llvm::seq<int64_t>(1, words + 1)));
+  Value shift = spread(builder, builder.emit(bits, 32), words);
+  Value low = arith::ShRUIOp::create(builder, chunk, shift);
+  // Up by 32 - shift in two steps, since a shift by 32 is undefined.
+  Value high =
+      arith::ShLIOp::create(builder, above, builder.getConstant(type, 1));
+  high = arith::ShLIOp::create(
+      builder, high,
+      arith::XOrIOp::create(builder, shift, builder.getConstant(type, 31)));
+  return arith::OrIOp::create(builder, low, high);
+}
+
+void StageEmitter::store() {
+  if (stage.bufferBytes)
+    patchLastChunk();
+  Pieces pieces =
+      ::gpuprim::splitIntoPieces({.bitOffset = stage.target * 8,
+                                  .lanes = words,
+                                  .laneBits = stage.getWordBytes() * 8,
+                                  .baseAlignment = KernelContext::slmAlignment},
+                                 kernel.target.vectorAlignment);
+  for (auto [item, chunk] : llvm::zip(items, chunks)) {
+    if (stage.shift != 0)
+      chunk = shiftDown(chunk, atItem(stage.shift, item));
+    builder.emitIf(isBelow(item, stage.items) * storesItems, [&] {
+      storePieces(builder, chunk, kernel.slm, pieces, item);
+      return SmallVector<Value>();
+    });
+  }
+}
+
+} // namespace mlir::gpuprim

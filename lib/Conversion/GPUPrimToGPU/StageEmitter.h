@@ -1,0 +1,35 @@
+// Emits the copy of an input's tile to SLM.
+#pragma once
+
+#include "KernelContext.h"
+
+namespace mlir::gpuprim {
+
+/// Loading and storing are apart so that a kernel can have all of its loads in
+/// flight before it waits for the first.
+class StageEmitter {
+public:
+  StageEmitter(const KernelContext &kernel, const ::gpuprim::Stage &stage);
+
+  void load();
+  void store();
+
+private:
+  IndexExpr isNeeded(const IndexExpr &item) const;
+  /// Whether the whole chunk lies in the buffer.
+  IndexExpr isWhole(const IndexExpr &item) const;
+  Value loadLastChunk();
+  void patchLastChunk();
+  Value shiftDown(Value chunk, const IndexExpr &bits);
+
+  const KernelContext &kernel;
+  KernelBuilder &builder;
+  const ::gpuprim::Stage &stage;
+  Type wordType;
+  int64_t words;
+  SmallVector<IndexExpr, 4> items;
+  IndexExpr storesItems = 1;
+  SmallVector<Value> chunks;
+};
+
+} // namespace mlir::gpuprim
