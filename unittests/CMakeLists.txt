@@ -1,3 +1,4 @@
+add_subdirectory(Bench)
 add_subdirectory(Layout)
 if(GPUPRIM_BUILD_COMPILER)
   add_subdirectory(Dialect)

@@ -46,6 +46,7 @@ std::string printLayout(const Tensor &tensor) {
   std::string layout = placement.tag.toString();
   if (!placement.strides.empty()) {
     std::vector<std::string> strides;
+    strides.reserve(tensor.getRank());
     for (size_t dim = 0; dim < tensor.getRank(); ++dim)
       strides.push_back(
           printSize(tensor.strides[dim], hasRuntimeStride(tensor, dim)));
@@ -55,6 +56,7 @@ std::string printLayout(const Tensor &tensor) {
     layout +=
         ", offset = " + printSize(*placement.offset, tensor.runtimeDims != 0);
   std::vector<std::string> compensations;
+  compensations.reserve(placement.compensations.size());
   for (const Compensation &entry : placement.compensations)
     compensations.push_back(
         concat(kinds[static_cast<size_t>(entry.kind)], " : ", entry.mask));
@@ -239,6 +241,7 @@ private:
 
   std::string printSumScales() const {
     std::vector<std::string> scales;
+    scales.reserve(testCase.getSourceCount());
     for (size_t index = 0; index < testCase.getSourceCount(); ++index)
       scales.push_back(
           printFloat(problem.sumScales[index % problem.sumScales.size()]));

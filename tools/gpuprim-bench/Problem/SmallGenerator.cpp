@@ -293,6 +293,7 @@ private:
   template <typename Draw>
   void setForSomeTensors(std::string_view option, Draw drawValue) {
     std::vector<std::string> values;
+    values.reserve(shapes.size());
     for (size_t position = 0; position < shapes.size(); ++position)
       values.push_back(random.percent(60) ? drawValue(position) : "");
     if (inPlace)

@@ -98,6 +98,8 @@ Code draw(Random &random, const Case &testCase, const Operand &operand,
     return encode(type, static_cast<float>(random.integer(-8, 15)));
   case Role::SelectCondition:
   case Role::PostOpCondition:
+    if (palette == Palette::Dyadic)
+      return random.index(2);
     return random.percent(50) ? 0 : drawBits(random, type);
   default:
     return drawData(random, testCase, type, palette);

@@ -11,7 +11,8 @@ enum class Palette : uint8_t {
   Harsh,
   /// Small and not zero, so that an approximated function stays accurate.
   Mild,
-  /// Quarters and powers of two, so that no order of arithmetic rounds.
+  /// Quarters and powers of two, so that no order of arithmetic rounds, and
+  /// conditions of 0 or 1.
   Dyadic,
 };
 
