@@ -240,6 +240,10 @@ private:
 };
 
 LogicalResult expandKernel(gpu::GPUFuncOp kernel) {
+  for (Type type : kernel.getArgumentTypes())
+    if (hasCarrier(getElementTypeOrSelf(type)))
+      return kernel.emitError("a kernel cannot take ")
+             << type << "; pass its bits";
   SmallVector<Site, 0> sites;
   Region &body = kernel.getBody();
   WalkResult result = body.walk([&](Operation *op) {

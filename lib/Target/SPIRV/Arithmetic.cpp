@@ -113,9 +113,7 @@ public:
         .Case([&](arith::OrIOp) {
           return bitwise(spv::OpBitwiseOr, spv::OpLogicalOr);
         })
-        .Case([&](arith::XOrIOp) {
-          return bitwise(spv::OpBitwiseXor, spv::OpLogicalNotEqual);
-        })
+        .Case([&](arith::XOrIOp) { return exclusiveOr(); })
         .Case<arith::ExtSIOp, arith::IndexCastOp>(
             [&](auto) { return resize(/*isSigned=*/true); })
         .Case<arith::ExtUIOp, arith::IndexCastUIOp, arith::TruncIOp>(
@@ -162,6 +160,24 @@ private:
 
   Word bitwise(spv::Op onIntegers, spv::Op onBooleans) {
     return emit(getWidth(type) == 1 ? onBooleans : onIntegers, operands);
+  }
+
+  Word exclusiveOr() {
+    auto vector = dyn_cast<VectorType>(type);
+    if (!vector || getWidth(type) > 1)
+      return bitwise(spv::OpBitwiseXor, spv::OpLogicalNotEqual);
+    // Intel's GPU compiler 22.43 aborts on this op for a whole vector.
+    Word boolean = writer.getType(vector.getElementType());
+    Words lanes;
+    for (Word lane = 0; lane < vector.getNumElements(); ++lane) {
+      auto extract = [&](Word id) {
+        return writer.emitValue(spv::OpCompositeExtract, boolean, {id, lane});
+      };
+      lanes.push_back(
+          writer.emitValue(spv::OpLogicalNotEqual, boolean,
+                           {extract(operands[0]), extract(operands[1])}));
+    }
+    return emit(spv::OpCompositeConstruct, lanes);
   }
 
   Word resize(bool isSigned) {

@@ -27,3 +27,12 @@ gpu.module @kernels {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @kernels {
+  // expected-error @+1 {{a kernel cannot take 'bf16'; pass its bits}}
+  gpu.func @kernel(%x: bf16) {
+    gpu.return
+  }
+}

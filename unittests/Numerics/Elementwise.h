@@ -1,0 +1,38 @@
+// Compiles scalar code as a fused op, and runs it on the default device.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace gpuprim::testing {
+
+/// Bit patterns, one an element.
+using Codes = std::vector<uint64_t>;
+
+struct Element {
+  /// As MLIR spells it; integers are signless.
+  std::string name;
+  unsigned width;
+};
+
+inline const Element f32 = {"f32", 32};
+inline const Element f64 = {"f64", 64};
+
+struct Input {
+  Element type;
+  Codes codes;
+};
+
+/// Runs `body`, which reads `%x0`, `%x1`... and defines `%y`, on each element.
+/// On any error it fails the test, and returns zeros.
+Codes runElementwise(const std::vector<Input> &inputs, const Element &result,
+                     const std::string &body);
+
+inline uint64_t toCode(float x) { return std::bit_cast<uint32_t>(x); }
+inline float toFloat(uint64_t code) {
+  return std::bit_cast<float>(static_cast<uint32_t>(code));
+}
+
+} // namespace gpuprim::testing
