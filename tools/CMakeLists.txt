@@ -1,4 +1,6 @@
 add_subdirectory(gpuprim-bench)
+add_subdirectory(gpuprim-run)
+
 if(GPUPRIM_BUILD_COMPILER)
   add_subdirectory(gpuprim-compile)
   add_subdirectory(gpuprim-opt)

@@ -1,5 +1,6 @@
 add_subdirectory(Bench)
 add_subdirectory(Layout)
+add_subdirectory(Runtime)
 if(GPUPRIM_BUILD_COMPILER)
   add_subdirectory(Dialect)
   add_subdirectory(Numerics)

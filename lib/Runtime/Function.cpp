@@ -21,12 +21,25 @@ TensorType describeType(const bundle::TensorT &tensor) {
           .hasGaps = tensor.hasGaps};
 }
 
+std::vector<std::optional<size_t>>
+findPhysicalAxes(const bundle::FunctionT &function, size_t argument) {
+  const bundle::TensorT &tensor = *function.arguments[argument];
+  std::vector<std::optional<size_t>> axes(tensor.shape.size());
+  for (size_t axis = 0; axis < tensor.physicalShape.size(); ++axis) {
+    const bundle::Node &node = function.nodes[tensor.physicalShape[axis]];
+    if (node.opcode() == bundle::Opcode::Dim && node.a() == argument)
+      axes[node.b()] = axis;
+  }
+  return axes;
+}
+
 Signature describeSignature(const bundle::FunctionT &function) {
   Signature signature;
   for (const auto &result : function.results)
     signature.results.push_back(describeType(*result));
   for (const auto &argument : function.arguments) {
     TensorType type = describeType(*argument);
+    type.physicalAxes = findPhysicalAxes(function, signature.arguments.size());
     if (argument->tiedResult != -1) {
       type.tiedTo = argument->tiedResult;
       signature.results[*type.tiedTo].tiedTo = signature.arguments.size();

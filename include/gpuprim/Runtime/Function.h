@@ -28,6 +28,9 @@ struct TensorType {
   std::string elementType;
   int64_t elementBits = 0;
   std::vector<int64_t> shape;
+  /// For each `?` dim of an argument, the axis of the physical shape that has
+  /// the same extent, if one does.
+  std::vector<std::optional<size_t>> physicalAxes;
   /// Empty for row-major.
   std::string layout;
   /// The logical dims whose stride is `?`.

@@ -1,0 +1,70 @@
+// A bundle loads as it was written, or is refused with the reason.
+
+#include "AddBundle.h"
+
+namespace gpuprim::runtime {
+namespace {
+
+TEST(Bundle, KeepsItsSignatureAndItsBytes) {
+  AddBundle add;
+  add.function.arguments[0]->tiedResult = 0;
+  Function function = must(add.load().getFunction());
+  EXPECT_EQ(function.getName(), "add");
+  EXPECT_EQ(function.getTarget(), "xe-hpc");
+  EXPECT_EQ(function.getSignature().arguments[0].elementType, "i32");
+  EXPECT_EQ(function.getSignature().arguments[0].physicalAxes[0], 0U);
+  EXPECT_EQ(function.getSignature().results[0].tiedTo, 0U);
+  EXPECT_EQ(must(bundle::seal(must(bundle::unseal(add.seal())))), add.seal());
+}
+
+TEST(Bundle, RefusesEveryCutAndEveryFlippedBit) {
+  std::string file = AddBundle().seal();
+  for (size_t size = 0; size < file.size(); ++size)
+    EXPECT_REFUSED(Bundle::load(file.substr(0, size)),
+                   size < 8 ? "not a gpuprim bundle" : "cut short");
+  for (size_t bit = 0; bit < file.size() * 8; ++bit) {
+    std::string damaged = file;
+    damaged[bit / 8] ^= static_cast<char>(1 << (bit % 8));
+    EXPECT_FALSE(Bundle::load(damaged)) << bit;
+  }
+}
+
+TEST(Bundle, NamesWhatIsWrongWithTheFile) {
+  std::string file = AddBundle().seal();
+  EXPECT_REFUSED(Bundle::load(file + "x"), "too long");
+  file.back() ^= 1;
+  EXPECT_REFUSED(Bundle::load(file), "checksum");
+  file[8] = 2;
+  EXPECT_REFUSED(Bundle::load(file), "format version 2");
+}
+
+TEST(Bundle, RefusesIndicesOutOfRange) {
+  auto sealAfter = [](void (*change)(AddBundle &)) {
+    AddBundle add;
+    change(add);
+    return bundle::seal(add.contents);
+  };
+  EXPECT_REFUSED(sealAfter([](AddBundle &add) { add.launch.kernel = 1; }),
+                 "kernel 1 of 1");
+  EXPECT_REFUSED(sealAfter([](AddBundle &add) { add.launch.guard = 99; }),
+                 "node 99");
+  EXPECT_REFUSED(
+      sealAfter([](AddBundle &add) { add.launch.scalars.pop_back(); }),
+      "does not fit the arguments");
+  EXPECT_REFUSED(sealAfter([](AddBundle &add) {
+                   add.node(bundle::Opcode::Add, 0, add.function.nodes.size());
+                 }),
+                 "earlier node");
+  EXPECT_REFUSED(
+      sealAfter([](AddBundle &add) { add.node(bundle::Opcode::Stride, 0, 0); }),
+      "static stride");
+}
+
+TEST(Bundle, ListsWhatItHasWhenANameIsUnknown) {
+  Bundle bundle = AddBundle().load();
+  EXPECT_REFUSED(bundle.getFunction("mul"), "no function 'mul'; it has add");
+  EXPECT_REFUSED(bundle.getFunction("add", "xe2"), "it has xe-hpc");
+}
+
+} // namespace
+} // namespace gpuprim::runtime

@@ -1,0 +1,27 @@
+find_program(GPUPRIM_SPIRV_AS spirv-as REQUIRED)
+set(kernel ${CMAKE_CURRENT_BINARY_DIR}/add.spv)
+add_custom_command(OUTPUT ${kernel}
+  COMMAND ${GPUPRIM_SPIRV_AS} --target-env spv1.2 -o ${kernel}
+    ${CMAKE_CURRENT_SOURCE_DIR}/add.spvasm
+  DEPENDS add.spvasm VERBATIM)
+
+gpuprim_add_library(GPUPrimRuntimeFixture AddBundle.cpp ${kernel}
+  LINK GPUPrimRuntime GTest::gmock)
+target_compile_definitions(GPUPrimRuntimeFixture PRIVATE
+  "ADD_KERNEL_PATH=\"${kernel}\"")
+
+gpuprim_add_unittest(RuntimeTests
+  BundleTest.cpp ExecutableTest.cpp ExpressionTest.cpp
+  LINK GPUPrimRuntimeFixture)
+
+gpuprim_add_tool(LevelZeroTests LevelZeroTest.cpp
+  LINK GPUPrimRuntimeFixture GTest::gtest_main)
+set_target_properties(LevelZeroTests PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unittests)
+foreach(target gen9 xe-lp xe-hpg xe-hpc)
+  add_test(NAME LevelZeroTests.${target}
+    COMMAND ${PROJECT_SOURCE_DIR}/test/Inputs/simulate-gpu ${target}
+      $<TARGET_FILE:LevelZeroTests>)
+  set_tests_properties(LevelZeroTests.${target} PROPERTIES
+    ENVIRONMENT EXPECTED_TARGET=${target})
+endforeach()

@@ -1,0 +1,75 @@
+// Drives Intel's Level Zero driver in its mode without hardware, which builds
+// kernels and checks every call, but computes nothing.
+
+#include "AddBundle.h"
+
+#include <cstdlib>
+
+namespace gpuprim::runtime {
+namespace {
+
+class LevelZeroTest : public testing::Test {
+protected:
+  static constexpr int64_t count = 1000;
+
+  Device device = must(Device::open("level-zero"));
+  Allocation source = must(device.allocate(count * 4));
+  Allocation target = must(device.allocate(count * 4, MemoryKind::PinnedHost));
+  Call call{{source.getBuffer()}, {target.getBuffer()}, {Shape{{count}}}};
+  AddBundle add;
+};
+
+TEST_F(LevelZeroTest, IsTheDefaultAndKnowsItsTarget) {
+  EXPECT_EQ(listDevices().devices.at(0).name, "level-zero:0");
+  EXPECT_STREQ(device.getInfo().target.c_str(), std::getenv("EXPECTED_TARGET"));
+  EXPECT_THAT(device.getInfo().subGroupSizes, testing::Contains(16));
+}
+
+TEST_F(LevelZeroTest, TakesEveryKindOfCommand) {
+  add.kernel.largeBuffers = true;
+  Executable executable = must(Executable::load(device, add.load()));
+  must(device.fill(source.getBuffer(), 1));
+  must(executable.run(call));
+  must(device.synchronize());
+  must(executable.time({call}, 2));
+  must(device.timeCopy({{call.results[0].data, call.arguments[0].data}}, count,
+                       2));
+  std::vector<int32_t> from(count), to(count);
+  must(executable.run(
+      {{{from.data(), count * 4}}, {{to.data(), count * 4}}, call.shapes}));
+}
+
+TEST_F(LevelZeroTest, RefusesWhatTheDriverWouldAccept) {
+  Executable executable = must(Executable::load(device, add.load()));
+  call.arguments[0] = source.getBuffer().slice(4, count * 4);
+  call.shapes[0].dims = {1};
+  EXPECT_REFUSED(executable.run(call), "must be aligned to 64");
+  call.arguments[0] = {source.getBuffer().data, int64_t{1} << 30};
+  call.shapes[0].dims = {1 << 28};
+  EXPECT_REFUSED(executable.run(call), "past the end of its allocation");
+}
+
+TEST_F(LevelZeroTest, RefusesAKernelThatDiffersFromItsDescription) {
+  auto run = [&] {
+    return must(Executable::load(device, add.load())).run(call);
+  };
+  add.kernel.subGroupSize = 32;
+  EXPECT_REFUSED(run(), "needs sub-groups of 32, but was built for 16");
+  add.kernel.name = "missing";
+  EXPECT_REFUSED(run(),
+                 "zeKernelCreate failed: ZE_RESULT_ERROR_INVALID_KERNEL_NAME");
+  add.kernel.binary[5] = 9;
+  EXPECT_REFUSED(run(), "it is SPIR-V 1.9");
+}
+
+TEST_F(LevelZeroTest, RunsF64OnlyWhereThereIsSome) {
+  add.kernel.needsF64 = true;
+  const std::string &family = device.getInfo().target;
+  if (family == "xe-lp" || family == "xe-hpg")
+    EXPECT_REFUSED(Executable::load(device, add.load()), "has no f64");
+  else
+    must(Executable::load(device, add.load()));
+}
+
+} // namespace
+} // namespace gpuprim::runtime
