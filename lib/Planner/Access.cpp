@@ -89,12 +89,13 @@ IndexExpr getPaddedExtent(const PlacedTensor &tensor, int dim) {
 
 Access makeAccess(const PlacedTensor &tensor,
                   std::span<const IndexExpr> index) {
-  Access access{.digits = getDigits(tensor, index),
-                .base = tensor.offset,
-                .bufferBytes =
-                    ceilDiv(getAddressedEnd(tensor) * tensor.elementBits, 8),
-                .elementBits = tensor.elementBits,
-                .alignment = tensor.alignment};
+  Access access{
+      .digits = getDigits(tensor, index),
+      .base = tensor.offset,
+      .bufferBytes = ceilDiv(getAddressedEnd(tensor) * tensor.elementBits, 8),
+      .endsInBlock = tensor.layout.isView() && !tensor.layout.blocks.empty(),
+      .elementBits = tensor.elementBits,
+      .alignment = tensor.alignment};
   std::erase_if(access.digits, [](const Digit &digit) {
     return digit.extent == 1 || digit.stride == 0;
   });

@@ -27,6 +27,8 @@ struct Access {
   IndexExpr isInside = 1;
   /// The least that the buffer holds.
   IndexExpr bufferBytes;
+  /// Whether the buffer may end before its last block does.
+  bool endsInBlock = false;
   int64_t elementBits = 0;
   int64_t alignment = 1;
 

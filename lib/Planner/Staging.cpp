@@ -135,7 +135,7 @@ SlmAccesses Staging::describeLoads() {
   stage.shift = floorMod(lead, 32);
   if (floorMod(access.bufferBytes, stage.chunkBytes) != 0)
     stage.bufferBytes = access.bufferBytes;
-  if (mayLeave)
+  if (mayLeave || access.endsInBlock)
     stage.isNeeded *= isBelow(stage.source, access.bufferBytes);
 
   int64_t wordBytes = stage.getWordBytes();

@@ -1,0 +1,4 @@
+gpuprim_add_unittest(PlannerTests
+  RandomPlanTest.cpp
+  Simulator.cpp
+  LINK GPUPrimPlanner)

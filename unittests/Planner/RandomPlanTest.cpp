@@ -1,0 +1,150 @@
+// Simulates the plans of random problems. GPUPRIM_DRAWS asks for more of them.
+#include "Simulator.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+using namespace gpuprim;
+
+namespace {
+
+class Draw {
+public:
+  explicit Draw(unsigned seed) : random(seed) {
+    int64_t room = pick({300, 4000, 20000});
+    shape.resize(below(5));
+    isDynamic = below(4) == 0;
+    for (int64_t &extent : shape) {
+      extent = std::min(room, pick({1 + below(8), 1 + below(70), 1 + below(400),
+                                    8 * (1 + below(12))}));
+      room = std::max<int64_t>(room / extent, 1);
+      extents.push_back(maybeSymbol(extent, 1));
+    }
+    problem.outputs.push_back(drawTensor(shape, extents));
+    for (int64_t count = pick({1, 1, 2, 3}); count > 0; --count)
+      addInput();
+  }
+
+  int64_t below(int64_t limit) {
+    return static_cast<int64_t>(random() % limit);
+  }
+
+  Problem problem;
+  std::vector<int64_t> symbols;
+  std::string description;
+
+private:
+  int64_t pick(std::initializer_list<int64_t> values) {
+    return values.begin()[below(static_cast<int64_t>(values.size()))];
+  }
+
+  IndexExpr maybeSymbol(int64_t value, int64_t lowest) {
+    if (!isDynamic || below(2) == 0)
+      return value;
+    symbols.push_back(value);
+    return IndexExpr::symbol(static_cast<int>(symbols.size()) - 1, {lowest});
+  }
+
+  Layout drawLayout(ShapeRef dims) {
+    auto rank = static_cast<int>(dims.size());
+    Layout layout = Layout::getRowMajor(rank);
+    std::ranges::shuffle(layout.order, random);
+    for (int64_t count = rank ? pick({0, 0, 0, 1, 1, 2}) : 0; count > 0;
+         --count)
+      layout.blocks.push_back(
+          {static_cast<int>(below(rank)), pick({2, 3, 4, 5, 8, 16})});
+    if (below(4) == 0) {
+      std::vector<int64_t> outer = layout.getOuterShape(dims);
+      int64_t stride = layout.getBlockVolume() * pick({1, 1, 1, 2});
+      layout.strides.resize(rank);
+      for (int position = rank - 1; position >= 0; --position) {
+        layout.strides[layout.order[position]] = stride;
+        stride = (stride * outer[layout.order[position]]) + pick({0, 0, 1, 6});
+      }
+    }
+    if (below(5) == 0)
+      layout.offset = below(40);
+    return layout;
+  }
+
+  PlacedTensor drawTensor(ShapeRef dims, std::vector<IndexExpr> dimExprs) {
+    PlacedTensor tensor{.shape = std::move(dimExprs)};
+    do {
+      tensor.layout = drawLayout(dims);
+      tensor.elementBits = pick({4, 8, 8, 16, 16, 32, 32, 64});
+    } while (!tensor.layout.verify(dims, static_cast<int>(tensor.elementBits)));
+    tensor.alignment =
+        std::max(pick({64, 64, 64, 64, 16, 4, 1}), tensor.elementBits / 8);
+    bool isPacked = tensor.elementBits < 8;
+    for (int64_t stride : tensor.layout.strides)
+      tensor.strides.push_back(isPacked ? stride : maybeSymbol(stride, 0));
+    if (auto offset = tensor.layout.offset)
+      tensor.offset = isPacked ? *offset : maybeSymbol(*offset, 0);
+
+    description += "\n" + tensor.layout.getTag() + " of i" +
+                   std::to_string(tensor.elementBits) + ":";
+    for (const auto *exprs : {&tensor.shape, &tensor.strides})
+      for (const IndexExpr &expr : *exprs)
+        description += " " + expr.str();
+    return tensor;
+  }
+
+  /// Each dim is read as it is, broadcast, shuffled, grouped or reversed.
+  void addInput() {
+    std::vector<int64_t> dims = shape;
+    std::vector<IndexExpr> dimExprs = extents;
+    std::vector<IndexExpr> index;
+    for (size_t dim = 0; dim < shape.size(); ++dim) {
+      IndexExpr position = Problem::getDim(static_cast<int>(dim));
+      int64_t group = std::gcd(shape[dim], pick({2, 3, 4, 12, 16}));
+      IndexExpr groups = floorDiv(extents[dim], group);
+      int64_t kind = below(14);
+      if (kind == 0) {
+        dimExprs[dim] = dims[dim] = 1;
+        position = 0;
+      } else if (kind == 1) {
+        position =
+            floorMod(position, groups) * group + floorDiv(position, groups);
+      } else if (kind == 2) {
+        dims[dim] /= group;
+        dimExprs[dim] = groups;
+        position = floorDiv(position, group);
+      } else if (kind == 3) {
+        position = extents[dim] - 1 - position;
+      }
+      index.push_back(position);
+    }
+    problem.inputs.push_back({drawTensor(dims, dimExprs), index});
+    for (const IndexExpr &position : index)
+      description += " [" + position.str() + "]";
+  }
+
+  std::mt19937 random;
+  bool isDynamic = false;
+  std::vector<int64_t> shape;
+  std::vector<IndexExpr> extents;
+};
+
+TEST(RandomPlan, MovesEveryElementOnce) {
+  const char *wanted = std::getenv("GPUPRIM_DRAWS");
+  int draws = wanted ? std::stoi(wanted) : 400;
+  for (int seed = 0; seed < draws; ++seed) {
+    Draw draw(seed);
+    Target target = *findTarget(draw.below(2) == 0 ? "sm_90" : "xe-hpc");
+    // One compute unit makes a small problem get the plan of a large one.
+    if (draw.below(4) != 0)
+      target.computeUnits = 1;
+    auto plans =
+        makePlans(draw.problem, target, draw.below(3) * draw.below(20));
+    ASSERT_TRUE(plans) << seed << draw.description << plans.error().message;
+    Status status = test::simulate(draw.problem, *plans, draw.symbols);
+    EXPECT_TRUE(status) << "seed " << seed << ": " << status.error().message
+                        << draw.description << "\n"
+                        << plans->back().explanation;
+  }
+}
+
+} // namespace
