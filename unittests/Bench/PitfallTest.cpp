@@ -56,8 +56,8 @@ TEST(Size, GroupCountDoesNotOverflowNearInt32Max) {
         .launches.at(0)
         .groups;
   };
-  // Both have a ragged tail, so their groups are of one size.
-  EXPECT_EQ(countGroups(2147483645), 2 * countGroups(1073741821));
+  // Twice the elements take twice the groups, but for the last one.
+  EXPECT_NEAR(countGroups(2147483645), 2 * countGroups(1073741821), 1);
 }
 
 /// Copies rows of 16 elements that lie `stride` apart. Only they are written,

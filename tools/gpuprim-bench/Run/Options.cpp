@@ -7,6 +7,7 @@
 #include <CLI/Formatter.hpp>
 
 #include <iostream>
+#include <limits>
 #include <thread>
 
 namespace gpuprim::bench {
@@ -27,6 +28,10 @@ constexpr const char *problemHelp = R"(Problems, in benchdnn's syntax:
 Example:
   --reorder --sdt=f32 --ddt=s8,f16 --stag=nchw --dtag=nChw16c 2x17x3x3)";
 
+CLI::Validator isAtLeast(int64_t least) {
+  return CLI::Range(least, std::numeric_limits<int64_t>::max()).description("");
+}
+
 void addSelectionFlags(CLI::App &app, Options &options) {
   app.add_option("--random", options.draws,
                  "Add COUNT drawn problems: small, large or permutations")
@@ -34,10 +39,10 @@ void addSelectionFlags(CLI::App &app, Options &options) {
       ->allow_extra_args(false);
   app.add_option("--max-elements", options.maxElements,
                  "Leave out problems with more elements")
-      ->check(CLI::NonNegativeNumber.description(""));
+      ->check(isAtLeast(0));
   app.add_option("--sample", options.sample,
                  "Keep this many problems, at random")
-      ->check(CLI::PositiveNumber.description(""));
+      ->check(isAtLeast(1));
   app.add_option("--seed", options.seed, "Seed of --random and --sample");
   CLI::Option *list =
       app.add_flag("--list", options.listsProblems,
@@ -58,7 +63,7 @@ void addRunFlags(CLI::App &app, Options &options, std::string &mode) {
       ->check(CLI::Range(0, 1024).description(""));
   app.add_option("--max-launches", options.maxLaunches,
                  "Fail a problem that takes more launches")
-      ->check(CLI::NonNegativeNumber.description(""));
+      ->check(isAtLeast(0));
   app.add_option("--candidates", options.candidates,
                  "Take this many of the planner's plans, best first")
       ->check(CLI::Range(1, 1024).description(""));
