@@ -25,3 +25,8 @@ foreach(target gen9 xe-lp xe-hpg xe-hpc)
   set_tests_properties(LevelZeroTests.${target} PROPERTIES
     ENVIRONMENT EXPECTED_TARGET=${target})
 endforeach()
+
+if(GPUPRIM_BUILD_COMPILER)
+  gpuprim_add_unittest(AddressingTests AddressingTest.cpp
+    LINK GPUPrimCompiler GPUPrimRuntimeFixture)
+endif()
