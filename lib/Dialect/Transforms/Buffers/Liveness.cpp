@@ -35,6 +35,8 @@ Liveness::Liveness(Block &body, const Signature &signature) {
       // A backdrop that is made in the result's home needs no copy.
       if (!get(backdrop).lastUse)
         get(backdrop).home = get(result).home;
+      if (Value physical = get(result).physical)
+        get(backdrop).physical = physical;
       markUse(backdrop, position);
     }
     for (Value input : op.getInputs())
@@ -56,6 +58,8 @@ void Liveness::groupTensors(Block &body) {
     if (isFreeOp(&op)) {
       size_t shared = indices.at(op.getOperand(0));
       indices[op.getResult(0)] = shared;
+      if (isa<ToPhysicalOp>(op))
+        contents[shared].physical = op.getResult(0);
       continue;
     }
     addRoots(op.getResults());

@@ -18,6 +18,9 @@ struct Contents {
   /// if there are no gaps, if nothing reads them, or if they are only returned
   /// in the buffer that already holds them.
   Value backdrop;
+  /// A physical tensor that shows these bytes, if there is one. Unlike a
+  /// strided tensor, it includes the gap after the last element.
+  Value physical;
 };
 
 class Liveness {

@@ -144,8 +144,10 @@ private:
       step.inputs.push_back(getStorage(input));
     for (OpResult result : op->getResults()) {
       Storage storage = chooseStorage(result, position);
-      if (Value backdrop = liveness.getContents(result).backdrop) {
-        addCopy({backdrop, true, getStorage(backdrop), storage});
+      const Contents &contents = liveness.getContents(result);
+      if (Value backdrop = contents.backdrop) {
+        Value extent = contents.physical ? contents.physical : backdrop;
+        addCopy({extent, true, getStorage(backdrop), storage});
         touched.push_back(backdrop);
       }
       settle(result, storage);

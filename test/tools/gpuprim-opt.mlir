@@ -1,0 +1,13 @@
+// RUN: gpuprim-opt %s --gpuprim-pipeline='target=xe-hpc' | gpuprim-opt | FileCheck %s
+// RUN: gpuprim-opt %s --canonicalize --cse --gpuprim-pipeline='target=sm_90 format=spirv candidate=1' \
+// RUN:   | FileCheck %s
+// RUN: not gpuprim-opt %s --gpuprim-pipeline='target=xe9' 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+
+// UNKNOWN: unknown target 'xe9'; the targets are gen9,
+
+// CHECK: gpuprim.launch @[[BINARY:[^ ]*]] groups
+// CHECK: gpu.binary @[[BINARY]] 
+func.func @transpose(%x: tensor<64x96xf32>) -> tensor<64x96xf32, #gpuprim.layout<ba>> {
+  %r = gpuprim.reorder %x : tensor<64x96xf32> -> tensor<64x96xf32, #gpuprim.layout<ba>>
+  return %r : tensor<64x96xf32, #gpuprim.layout<ba>>
+}

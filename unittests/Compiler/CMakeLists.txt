@@ -1,0 +1,2 @@
+gpuprim_add_unittest(CompilerTests CompilerTest.cpp
+  LINK GPUPrimCompiler GPUPrimRuntime)
