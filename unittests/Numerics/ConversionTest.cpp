@@ -134,6 +134,8 @@ TEST(Conversion, SaturatesFp8ButKeepsNaN) {
 }
 
 TEST(Conversion, RoundsF64OnceExceptWhereOneDnnRoundsTwice) {
+  if (deviceLacksF64())
+    GTEST_SKIP() << "the device has no f64";
   for (const FloatFormat &format : {half, bf16, e4m3}) {
     Codes codes = surround(getBoundaries(format), doubled);
     expectFloats(doubled, codes, format, "arith.truncf",
@@ -203,12 +205,18 @@ void expectIntegers(const FloatFormat &from, const IntegerFormat &to) {
   }
 }
 
-TEST(Conversion, RoundsAndSaturatesIntegers) {
-  for (const FloatFormat &source : {single, doubled}) {
-    for (const IntegerFormat &format : smallIntegers)
-      expectIntegers(source, format);
-    expectIntegers(source, {32, true});
-  }
+void expectAllIntegers(const FloatFormat &source) {
+  for (const IntegerFormat &format : smallIntegers)
+    expectIntegers(source, format);
+  expectIntegers(source, {32, true});
+}
+
+TEST(Conversion, RoundsAndSaturatesF32ToIntegers) { expectAllIntegers(single); }
+
+TEST(Conversion, RoundsAndSaturatesF64ToIntegers) {
+  if (deviceLacksF64())
+    GTEST_SKIP() << "the device has no f64";
+  expectAllIntegers(doubled);
 }
 
 /// Every pair of codes, as two inputs.

@@ -18,30 +18,27 @@ std::string writeFunction(const std::vector<Input> &inputs,
     return "tensor<" + std::to_string(inputs[0].codes.size()) + "x" +
            type.name + ">";
   };
-  auto list = [&](auto getItem) {
-    std::string items;
-    for (size_t index = 0; index < inputs.size(); ++index)
-      items += (index ? ", " : "") +
-               getItem(std::to_string(index), inputs[index].type);
-    return items;
-  };
+  std::ostringstream parameters, operands, types, maps, elements;
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const char *comma = index > 0 ? ", " : "";
+    const Element &type = inputs[index].type;
+    parameters << comma << "%a" << index << ": " << tensorOf(type);
+    operands << comma << "%a" << index;
+    types << comma << tensorOf(type);
+    maps << comma << "affine_map<(d) -> (d)>";
+    elements << comma << "%x" << index << ": " << type.name;
+  }
   std::ostringstream text;
-  text << "func.func @test(" << list([&](auto n, auto type) {
-    return "%a" + n + ": " + tensorOf(type);
-  }) << ") -> "
-       << tensorOf(result) << " {\n"
-       << "%empty = tensor.empty() : " << tensorOf(result) << "\n"
-       << "%result = gpuprim.fused ins("
-       << list([](auto n, auto) { return "%a" + n; }) << " : "
-       << list([&](auto, auto type) { return tensorOf(type); })
-       << ") outs(%empty : " << tensorOf(result) << ") maps ["
-       << list([](auto, auto) { return std::string("affine_map<(d) -> (d)>"); })
-       << "] {\n^bb0("
-       << list([](auto n, auto type) { return "%x" + n + ": " + type.name; })
-       << "):\n"
-       << body << "\ngpuprim.yield %y : " << result.name << "\n} -> "
-       << tensorOf(result) << "\nreturn %result : " << tensorOf(result)
-       << "\n}";
+  text << "!result = " << tensorOf(result) << "\n"
+       << "func.func @test(" << parameters.str() << ") -> !result {\n"
+       << "%empty = tensor.empty() : !result\n"
+       << "%result = gpuprim.fused ins(" << operands.str() << " : "
+       << types.str() << ") outs(%empty : !result) maps [" << maps.str()
+       << "] {\n"
+       << "^bb0(" << elements.str() << "):\n"
+       << body << "\n"
+       << "gpuprim.yield %y : " << result.name << "\n"
+       << "} -> !result\nreturn %result : !result\n}";
   return text.str();
 }
 
@@ -79,12 +76,16 @@ Result<runtime::Executable> build(const runtime::Device &device,
   return runtime::Executable::load(device, *bundle);
 }
 
-Status run(const std::vector<Input> &inputs, const Element &result,
-           const std::string &body, Codes &outputs) {
+const Result<runtime::Device> &getDevice() {
   static const Result<runtime::Device> device = runtime::Device::open();
+  return device;
+}
+
+Status run(const std::vector<Input> &inputs, const Element &result,
+           const std::string &source, Codes &outputs) {
+  const Result<runtime::Device> &device = getDevice();
   GPUPRIM_TRY(device);
-  Result<runtime::Executable> executable =
-      build(*device, writeFunction(inputs, result, body));
+  Result<runtime::Executable> executable = build(*device, source);
   GPUPRIM_TRY(executable);
   std::vector<runtime::Allocation> sources;
   runtime::Call call;
@@ -102,12 +103,19 @@ Status run(const std::vector<Input> &inputs, const Element &result,
 
 } // namespace
 
-Codes runElementwise(const std::vector<Input> &inputs, const Element &result,
-                     const std::string &body) {
+bool deviceLacksF64() { return getDevice() && !getDevice()->getInfo().hasF64; }
+
+Codes runFunction(const std::vector<Input> &inputs, const Element &result,
+                  const std::string &source) {
   Codes outputs(inputs[0].codes.size());
-  if (Status status = run(inputs, result, body, outputs); !status)
+  if (Status status = run(inputs, result, source, outputs); !status)
     ADD_FAILURE() << status.error().message;
   return outputs;
+}
+
+Codes runElementwise(const std::vector<Input> &inputs, const Element &result,
+                     const std::string &body) {
+  return runFunction(inputs, result, writeFunction(inputs, result, body));
 }
 
 } // namespace gpuprim::testing

@@ -25,8 +25,14 @@ struct Input {
   Codes codes;
 };
 
+bool deviceLacksF64();
+
+/// Runs the only function of `source`, whose result has as many elements as its
+/// first input. On any error it fails the test, and returns zeros.
+Codes runFunction(const std::vector<Input> &inputs, const Element &result,
+                  const std::string &source);
+
 /// Runs `body`, which reads `%x0`, `%x1`... and defines `%y`, on each element.
-/// On any error it fails the test, and returns zeros.
 Codes runElementwise(const std::vector<Input> &inputs, const Element &result,
                      const std::string &body);
 

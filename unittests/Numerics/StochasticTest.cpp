@@ -64,6 +64,28 @@ TEST(StochasticRounding, DependsOnSeedAndIndexAlone) {
   EXPECT_NE(roundAndWiden("f8E4M3FN", values, 7, int64_t{1} << 34), results);
 }
 
+TEST(StochasticRounding, IgnoresTheLayout) {
+  constexpr size_t rows = 24;
+  constexpr size_t columns = 37;
+  auto reorderTo = [&](const std::string &tag) {
+    return runFunction(
+        {{f32, Codes(rows * columns, toCode(1.0625))}, {{"i32", 32}, {7}}},
+        {"f8E4M3FN", 8},
+        "!dst = tensor<24x37xf8E4M3FN, #gpuprim.layout<" + tag + ">>" + R"(
+        func.func @test(%src: tensor<24x37xf32>, %seed: tensor<i32>) -> !dst {
+          %dst = gpuprim.reorder %src seed(%seed : tensor<i32>)
+              : tensor<24x37xf32> -> !dst
+          return %dst : !dst
+        })");
+  };
+  Codes byRows = reorderTo("ab");
+  Codes byColumns = reorderTo("ba");
+  EXPECT_NE(byRows, Codes(byRows.size(), byRows[0]));
+  for (size_t index = 0; index < byRows.size(); ++index)
+    ASSERT_EQ(byRows[index],
+              byColumns[(index % columns * rows) + (index / columns)]);
+}
+
 TEST(StochasticRounding, ClampsFlushesAndPassesSpecials) {
   constexpr float infinity = std::numeric_limits<float>::infinity();
   Codes values = {toCode(3.4e38F),  toCode(-57345),    toCode(0x1p-15),
