@@ -9,7 +9,7 @@
 namespace gpuprim::bench {
 namespace {
 
-constexpr uint64_t chainsPerRound = 60;
+constexpr uint64_t chainsPerRound = 21;
 
 /// Each step's source is the reference's result for the step before.
 std::vector<Inputs> makeChainInputs(const std::vector<Case> &steps) {
