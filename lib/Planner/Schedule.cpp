@@ -120,8 +120,7 @@ private:
                 .width = width,
                 .isStored = isStored * row.exists,
                 .isLogical = grid.at(space.isLogical, locals)};
-    if (!space.ownsPadding)
-      sweep.isStored *= std::exchange(sweep.isLogical, 1);
+
     for (const Access &output : space.outputs)
       sweep.outputBitOffsets.push_back(getBitOffset(output, row, position));
     for (const IndexExpr &index : space.indices)

@@ -95,6 +95,23 @@ double countElements(const Sizes &sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies{});
 }
 
+/// A reduction walks its tiles one after another, so it also gains from tiles
+/// that are deep along the reduced axes, however long their runs are.
+void addDeepBoxes(const Space &space, std::set<Sizes> &boxes) {
+  if (space.trailers.empty())
+    return;
+  for (Sizes sizes : std::set<Sizes>(boxes)) {
+    for (int axis = 0; axis < space.getAxisCount(); ++axis) {
+      int64_t extent = space.axes[axis].extent.range().high;
+      while (space.axes[axis].isReduced && sizes[axis] < extent &&
+             countElements(sizes) < maxTileElements) {
+        sizes[axis] = std::min(2 * sizes[axis], extent);
+        boxes.insert(sizes);
+      }
+    }
+  }
+}
+
 std::set<Sizes> listTiles(const Analysis &analysis, const Target &target) {
   std::vector<const Geometry *> largeInputs;
   double bytes = analysis.lead.nominalBytes;
@@ -114,8 +131,10 @@ std::set<Sizes> listTiles(const Analysis &analysis, const Target &target) {
 
   const Geometry *lead = &analysis.lead;
   std::set<Sizes> readBoxes = listBoxes(analysis.space, largeInputs, target);
+  std::set<Sizes> writeBoxes = listBoxes(analysis.space, {&lead, 1}, target);
+  addDeepBoxes(analysis.space, writeBoxes);
   std::set<Sizes> tiles;
-  for (const Sizes &written : listBoxes(analysis.space, {&lead, 1}, target)) {
+  for (const Sizes &written : writeBoxes) {
     Sizes sizes(written.size());
     for (const Sizes &read : readBoxes) {
       std::ranges::transform(written, read, sizes.begin(), std::ranges::max);

@@ -298,8 +298,7 @@ Result<Space> makeSpace(const Problem &problem) {
     return makeError("the result has ", digits.size(),
                      " dims and blocks, and the limit is ", maxAxes);
 
-  Space space{.ownsPadding = !lead.layout.isView(),
-              .nominalSymbol = chooseNominalSymbol(lead)};
+  Space space{.nominalSymbol = chooseNominalSymbol(lead)};
   std::vector<IndexExpr> index = addAxes(space, problem, digits);
   VariableSet paddedDims = 0;
   for (int dim = 0; dim < lead.layout.getRank(); ++dim) {

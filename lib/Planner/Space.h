@@ -20,7 +20,7 @@ struct Space {
   std::vector<Access> inputs;
   /// Fails in the outputs' padding.
   IndexExpr isLogical = 1;
-  bool ownsPadding = true;
+
   std::vector<IndexExpr> indices;
   /// Their offsets are over the axes.
   std::vector<Reduction::Trailer> trailers;

@@ -83,8 +83,8 @@ int64_t findRun(const Analysis &analysis, const Tile &tile, SweepShape &sweep) {
 int64_t getCommonWidth(const Analysis &analysis,
                        const std::vector<bool> &isStaged) {
   const Space &space = analysis.space;
-  bool skipsPadding = !space.ownsPadding && space.isLogical != 1;
-  int64_t width = analysis.lead.hasUnitStride && !skipsPadding ? maxLanes : 1;
+
+  int64_t width = analysis.lead.hasUnitStride ? maxLanes : 1;
   for (const Access &output : space.outputs)
     width = std::min(width, getMaxWidth(output));
   for (size_t input = 0; input < space.inputs.size(); ++input) {

@@ -152,7 +152,8 @@ private:
       GPUPRIM_TRY(source);
       sources.push_back(*source);
     }
-    if (get(sweep.isStored) == 0)
+    bool skipsPadding = problem.outputs.front().layout.isView();
+    if (get(sweep.isStored) == 0 || (skipsPadding && get(sweep.isLogical) == 0))
       return {};
     int64_t bit = get(sweep.outputBitOffsets.front());
     auto element = pending.extract(bit);

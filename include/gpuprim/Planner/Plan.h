@@ -64,7 +64,7 @@ struct Sweep {
   IndexExpr isNeeded = 1;
   /// If this fails for lane 0, it fails for all.
   IndexExpr isStored;
-  /// Where this fails, the element is padding and zero is stored.
+  /// Where this fails the element is padding: zero, or untouched in a view.
   IndexExpr isLogical;
   std::vector<Read> inputs;
   std::vector<IndexExpr> outputBitOffsets;

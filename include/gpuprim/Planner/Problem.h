@@ -15,6 +15,8 @@ struct PlacedTensor {
   /// Empty for a dense tensor.
   std::vector<IndexExpr> strides;
   IndexExpr offset;
+  /// Whether the buffer may hold bits that are not the tensor's.
+  bool hasGaps = true;
   int64_t elementBits = 0;
   /// Of the buffer, in bytes.
   int64_t alignment = 1;

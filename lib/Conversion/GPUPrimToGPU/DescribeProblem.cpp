@@ -27,6 +27,7 @@ PlacedTensor describeTensor(Value operand, HostIndex &host) {
   PlacedTensor tensor{.layout = getLayout(type),
                       .shape =
                           resolve(type.getShape(), view.getSizes(), 1, host),
+                      .hasGaps = getLayout(type).mayHaveGaps(type.getShape()),
                       .elementBits = type.getElementTypeBitWidth(),
                       .alignment = static_cast<int64_t>(view.getAlignment())};
   tensor.strides = resolve(tensor.layout.strides, view.getStrides(), 0, host);

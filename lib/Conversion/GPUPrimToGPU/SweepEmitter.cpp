@@ -13,7 +13,9 @@ namespace mlir::gpuprim {
 SweepEmitter::SweepEmitter(const KernelContext &kernel,
                            const ::gpuprim::Sweep &sweep)
     : kernel(kernel), builder(kernel.builder), sweep(sweep),
-      hasValue(sweep.isLogical) {
+      hasValue(kernel.problem.outputs.front().layout.isView()
+                   ? 1
+                   : sweep.isLogical) {
   auto split = [&](const IndexExpr &bitOffset, const IndexExpr &condition,
                    const PlacedTensor &tensor, bool isInSlm) {
     return ::gpuprim::splitIntoPieces(
@@ -30,9 +32,10 @@ SweepEmitter::SweepEmitter(const KernelContext &kernel,
     IndexExpr isStored =
         sweep.isStored.dependsOn(LaneVariable) ? sweep.isStored : 1;
     // The only half byte that a dense tensor leaves over is its last: zero it.
-    if (tensor.elementBits < 8 && tensor.strides.empty() &&
-        !tensor.layout.isView())
+    if (tensor.elementBits < 8 && !tensor.hasGaps)
       hasValue *= std::exchange(isStored, 1);
+    if (tensor.layout.isView())
+      isStored *= sweep.isLogical;
     outputs.push_back(split(bitOffset, isStored, tensor, /*isInSlm=*/false));
   }
 }

@@ -141,9 +141,28 @@ private:
     replace(load, lowered);
   }
 
+  /// LLVM would store the low bits of a float's register directly, and the
+  /// driver reads that as a request to convert the float. An opaque move keeps
+  /// the bits in a 16-bit register of their own.
+  Value isolateNarrowValue(Value value) {
+    Type type = value.getType();
+    if (!type.isInteger(8) && !type.isInteger(16))
+      return value;
+    Type half = builder.getI16Type();
+    if (type != half)
+      value = LLVM::ZExtOp::create(builder, half, value);
+    auto move = LLVM::InlineAsmOp::create(
+        builder, half, value, "mov.b16 $0, $1;", "=h,h",
+        /*has_side_effects=*/false, /*is_align_stack=*/false,
+        LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
+        /*operand_attrs=*/nullptr);
+    return type == half ? move.getRes()
+                        : LLVM::TruncOp::create(builder, type, move.getRes());
+  }
+
   void lowerOp(StoreOp store) {
-    LLVM::StoreOp::create(builder, store.getValue(), getAddress(store),
-                          store.getAlignment());
+    LLVM::StoreOp::create(builder, isolateNarrowValue(store.getValue()),
+                          getAddress(store), store.getAlignment());
     store.erase();
   }
 

@@ -65,7 +65,12 @@ Result<double> timeCopy(const runtime::Device &device, const Case &testCase) {
   // A copy moves each byte twice: in, and out.
   int64_t bytes =
       roundUp(ceilDiv(testCase.getUsefulBytes(), 2), defaultAlignment);
-  int64_t pitch = roundUp(bytes, 1024);
+  // CUDA's copy falls by a fifth unless its size is a multiple of this. The
+  // copy is shortened and its time left as it is, which never flatters us.
+  constexpr int64_t fastCopyBytes = 16384;
+  if (bytes > fastCopyBytes)
+    bytes -= bytes % fastCopyBytes;
+  int64_t pitch = roundUp(bytes, fastCopyBytes);
   Result<runtime::Allocation> memory =
       device.allocate(2 * schedule.sets * pitch);
   GPUPRIM_TRY(memory);
