@@ -11,13 +11,22 @@
 using namespace mlir;
 using namespace mlir::gpuprim;
 
-/// Returns nothing if the size depends on the arguments.
-static std::optional<int64_t> getWorkspaceBytes(FunctionOpInterface function) {
-  for (auto require : function.front().getOps<RequireOp>())
+static void explainMemory(FunctionOpInterface function, raw_ostream &out) {
+  auto print = [&](StringRef name, std::optional<int64_t> bytes) {
+    out << "  " << name << ": ";
+    if (bytes)
+      out << *bytes << " bytes\n";
+    else
+      out << "depends on run-time sizes\n";
+  };
+  for (auto require : function.front().getOps<RequireOp>()) {
+    std::optional<int64_t> workspace = 0;
     for (auto [buffer, bytes] : llvm::enumerate(require.getBytes()))
       if (function.getArgAttr(buffer, workspaceAttrName))
-        return getConstantIntValue(bytes);
-  return 0;
+        workspace = getConstantIntValue(bytes);
+    print("workspace", workspace);
+    print("moved", require.getBytesMoved());
+  }
 }
 
 static void explainLaunch(LaunchOp launch, raw_ostream &out) {
@@ -43,11 +52,8 @@ void mlir::gpuprim::explain(ModuleOp module, StringRef target,
     if (guarded > 0)
       out << ", and " << guarded
           << " variants that run-time sizes choose among";
-    out << "\n  workspace: ";
-    if (std::optional<int64_t> bytes = getWorkspaceBytes(function))
-      out << *bytes << " bytes\n";
-    else
-      out << "depends on run-time sizes\n";
+    out << "\n";
+    explainMemory(function, out);
     for (LaunchOp launch : launches)
       explainLaunch(launch, out);
   }

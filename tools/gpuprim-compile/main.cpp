@@ -45,8 +45,9 @@ void declareFlags(CLI::App &app, Request &request) {
   app.add_option("--dump-kernels", request.kernelFolder,
                  "Write each kernel there, as a .spv or .ptx file")
       ->type_name("DIR");
-  app.add_flag("--explain", request.explain,
-               "Print each function's launches, plans and workspace");
+  app.add_flag(
+      "--explain", request.explain,
+      "Print each function's launches, plans, workspace and bytes moved");
   app.add_option("--format", request.options.format,
                  "spirv or ptx, in place of the target's own format")
       ->type_name("NAME");

@@ -70,7 +70,8 @@ def GPUPrim_RequireOp : GPUPrim_Op<"require",
     dim of the physical tensors of the arguments and then of the results.
 
     A function has one such op. The bundle takes its sizes from it, and the
-    runtime checks them before any launch.
+    runtime checks them before any launch. `bytes_moved` is for reports: the
+    sizes of all fused ops' inputs and outputs added up, if they are static.
 
     ```mlir
     gpuprim.require bytes(%source_bytes, %result_bytes) result_dims(%rows)
@@ -80,7 +81,8 @@ def GPUPrim_RequireOp : GPUPrim_Op<"require",
 
   let arguments = (ins Variadic<Index>:$bytes,
                        Variadic<Index>:$resultDims,
-                       Variadic<Index>:$physicalDims);
+                       Variadic<Index>:$physicalDims,
+                       OptionalAttr<I64Attr>:$bytes_moved);
   let assemblyFormat = [{
     `bytes` `(` $bytes `)` (`result_dims` `(` $resultDims^ `)`)?
     (`physical_dims` `(` $physicalDims^ `)`)? attr-dict

@@ -4,6 +4,7 @@
 #include "ConstantPool.h"
 
 #include "gpuprim/Dialect/IR/HostOps.h"
+#include "gpuprim/Support/Checked.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -30,6 +31,19 @@ static int64_t getNaturalAlignment(RankedTensorType type) {
   if (!getLayout(type).compensation.empty())
     return ::gpuprim::Compensation::kEntryBytes;
   return std::max<int64_t>(type.getElementTypeBitWidth() / 8, 1);
+}
+
+static std::optional<int64_t> getBytesMoved(const Geometry &tensor,
+                                            bool withGaps) {
+  std::optional<int64_t> span = getConstantIntValue(tensor.bytes);
+  if (!span || withGaps || !mayHaveGaps(tensor.type))
+    return span;
+  if (!tensor.type.hasStaticShape())
+    return std::nullopt;
+  // With stride 0 the elements outnumber the bytes that hold them.
+  std::optional<int64_t> bits = ::gpuprim::checkedMul(
+      tensor.type.getNumElements(), tensor.type.getElementTypeBitWidth());
+  return bits ? std::min(*span, ::gpuprim::ceilDiv(*bits, 8)) : span;
 }
 
 namespace {
@@ -164,6 +178,21 @@ private:
 
   OperandRange getReturned() { return body.getTerminator()->getOperands(); }
 
+  /// Returns null if the count depends on run-time sizes.
+  IntegerAttr countBytesMoved() {
+    std::optional<int64_t> total = 0;
+    for (const Step &step : placement.steps) {
+      const auto *copy = std::get_if<CopyStep>(&step);
+      forEachAccess(step, [&](Value tensor, Storage) {
+        std::optional<int64_t> bytes =
+            getBytesMoved(geometries.at(tensor), copy && copy->withGaps);
+        total = total && bytes ? ::gpuprim::checkedAdd(*total, *bytes)
+                               : std::nullopt;
+      });
+    }
+    return total ? builder.getI64IntegerAttr(*total) : nullptr;
+  }
+
   void emitRequirements() {
     SmallVector<Value> resultDims;
     SmallVector<Value> physicalDims;
@@ -180,7 +209,7 @@ private:
         builder, function.getLoc(),
         llvm::map_to_vector(buffers,
                             [](const Buffer &each) { return each.bytes; }),
-        resultDims, physicalDims);
+        resultDims, physicalDims, countBytesMoved());
   }
 
   const Address &getAddress(Storage storage) const {
