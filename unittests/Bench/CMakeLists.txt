@@ -4,6 +4,8 @@ gpuprim_add_unittest(BenchReferenceTests
   ReferenceTest.cpp
   LINK GPUPrimBenchReference)
 
+gpuprim_add_unittest(BenchWorkersTests WorkersTest.cpp LINK GPUPrimBenchRun)
+
 if(NOT GPUPRIM_BUILD_COMPILER)
   return()
 endif()
