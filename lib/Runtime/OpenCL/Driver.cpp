@@ -14,6 +14,12 @@ struct OpenClKernel : Kernel {
   size_t groupSize = 0;
 };
 
+bool usesSubGroups(const bundle::KernelT &source) {
+  std::string_view code(reinterpret_cast<const char *>(source.binary.data()),
+                        source.binary.size());
+  return code.find("SPV_INTEL_subgroups") != std::string_view::npos;
+}
+
 class OpenClDriver : public Driver {
 public:
   OpenClDriver(const DeviceDetails &details, const DeviceOptions &options)
@@ -125,8 +131,10 @@ std::string OpenClDriver::getBuildOptions(const bundle::KernelT &source) const {
     flags += " -cl-fp32-correctly-rounded-divide-sqrt";
   if (source.largeBuffers && details.isGpu)
     flags += " -cl-intel-greater-than-4GB-buffer-required";
-  if (options.buildQuickly && !details.isGpu)
-    flags += "";
+  // Without its optimizer the CPU runtime builds about ten times faster, but
+  // gives wrong values in kernels that mix sub-group shuffles and barriers.
+  if (options.buildQuickly && !details.isGpu && !usesSubGroups(source))
+    flags += " -cl-opt-disable";
   return flags;
 }
 
