@@ -114,6 +114,7 @@ std::string toRowMajor(const std::string &data, const Header &header) {
     return data;
   std::erase(shape, 1);
   std::vector<int64_t> strides;
+  strides.reserve(shape.size());
   for (int64_t stride = header.type.bytes; int64_t extent : shape)
     strides.push_back(std::exchange(stride, stride * extent));
 
