@@ -20,6 +20,8 @@ struct CompileOptions {
   int candidate = 0;
   /// Without fusion, each primitive is a launch of its own.
   bool fuse = true;
+  /// Whether the explanation counts messages and cache lines, which is slow.
+  bool measureTraffic = false;
   /// What diagnostics call the source.
   std::string sourceName = "<input>";
 };

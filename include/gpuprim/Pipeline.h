@@ -19,6 +19,8 @@ struct PipelineOptions {
   /// Which of the planner's plans to take; 0 is the one it rates best.
   int candidate = 0;
   bool fuse = true;
+  /// Whether plans also explain their messages and cache lines, which is slow.
+  bool measureTraffic = false;
 };
 
 /// Primitives on tensors become `gpuprim.fused` ops.

@@ -37,8 +37,8 @@ getPipelines(const CompileOptions &options) {
     GPUPRIM_TRY(target);
     if (llvm::count(options.targets, name) > 1)
       return makeError("target '", name, "' was given more than once");
-    pipelines.push_back(
-        {*target, options.format, options.candidate, options.fuse});
+    pipelines.push_back({*target, options.format, options.candidate,
+                         options.fuse, options.measureTraffic});
   }
   return pipelines;
 }

@@ -27,7 +27,8 @@ void mlir::gpuprim::buildKernelStage(OpPassManager &passes,
   passes.addPass(createAssignBuffers());
   passes.addPass(
       createConvertGPUPrimToGPU({.target = std::string(options.target.name),
-                                 .candidate = options.candidate}));
+                                 .candidate = options.candidate,
+                                 .measureTraffic = options.measureTraffic}));
 }
 
 void mlir::gpuprim::buildBinaryStage(OpPassManager &passes,

@@ -14,5 +14,6 @@ gpuprim_add_library(GPUPrimPlanner
   Staging.cpp
   Target.cpp
   Tiling.cpp
+  Traffic.cpp
   Variants.cpp
   LINK GPUPrimLayout)

@@ -87,6 +87,7 @@ Status run(Request &request) {
   if (request.output.empty() && request.kernelFolder.empty() &&
       !request.explain)
     return makeError("nothing to do; give -o, --dump-kernels or --explain");
+  request.options.measureTraffic = request.explain;
   bool isPiped = request.input == "-";
   std::error_code ignored;
   if (!isPiped &&

@@ -17,7 +17,9 @@ def ConvertGPUPrimToGPU : Pass<"convert-gpuprim-to-gpu", "::mlir::ModuleOp"> {
     Option<"target", "target", "std::string", "",
            "The GPU to plan for, such as xe-hpc">,
     Option<"candidate", "candidate", "int", "0",
-           "Which plan to take; 0 is the planner's best">
+           "Which plan to take; 0 is the planner's best">,
+    Option<"measureTraffic", "measure-traffic", "bool", "false",
+           "Add messages, cache lines and bank conflicts to `gpuprim.plan`">
   ];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::cf::ControlFlowDialect",

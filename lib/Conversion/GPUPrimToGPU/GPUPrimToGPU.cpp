@@ -6,6 +6,7 @@
 #include "gpuprim/Conversion/Passes.h"
 #include "gpuprim/Dialect/IR/HostOps.h"
 #include "gpuprim/Planner/Planner.h"
+#include "gpuprim/Planner/Traffic.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -56,19 +57,28 @@ public:
       isReadOnly.push_back(!llvm::is_contained(written, buffer));
   }
 
-  LogicalResult run(size_t candidate) {
+  LogicalResult run(size_t candidate, bool measuresTraffic) {
     for (const ::gpuprim::Problem &problem : describeProblems(op, host)) {
       auto plans = ::gpuprim::makePlans(problem, target, candidate);
       if (!plans)
         return op.emitError(plans.error().message);
       Value isPending = emitHasElements();
-      for (const ::gpuprim::Plan &plan : *plans)
+      for (::gpuprim::Plan &plan : *plans) {
+        if (measuresTraffic)
+          explainTraffic(problem, plan);
         emitLaunch(problem, plan, takeGuard(plan, isPending));
+      }
     }
     return success();
   }
 
 private:
+  void explainTraffic(const ::gpuprim::Problem &problem,
+                      ::gpuprim::Plan &plan) const {
+    if (auto traffic = ::gpuprim::measureTraffic(problem, plan, target))
+      plan.explanation += "\n" + explain(*traffic, problem.inputs.size());
+  }
+
   Value conjoin(Value lhs, Value rhs) {
     return lhs ? arith::AndIOp::create(builder, lhs, rhs) : rhs;
   }
@@ -144,8 +154,9 @@ struct ConvertGPUPrimToGPU
     for (FusedOp op : ops) {
       bool isEmpty = llvm::is_contained(op.getIterationType().getShape(), 0);
       if (failed(verifyLowerable(op, *found)) ||
-          (!isEmpty && failed(FusedOpLowering(op, *found, kernels)
-                                  .run(std::max<int>(candidate, 0)))))
+          (!isEmpty &&
+           failed(FusedOpLowering(op, *found, kernels)
+                      .run(std::max<int>(candidate, 0), measureTraffic))))
         return signalPassFailure();
       eraseWithViews(op);
     }

@@ -1,0 +1,1 @@
+"""Judges gpuprim's kernels for Intel GPUs by their machine code."""

@@ -1,0 +1,87 @@
+"""Lays out figures as Markdown."""
+
+import statistics
+from collections.abc import Iterable
+
+from xe.assembly import Message
+from xe.devices import Device
+from xe.figures import Figures, TileFigures
+
+#: A tile that touches more than this multiple of the fewest lines is named.
+LINE_LIMIT = 1.25
+
+COLUMNS = [
+    *["Problem", "SIMD", "Spilled B", "SLM B", "Threads a core"],
+    *["Global messages", "SLM messages", "B a message", "Instructions a B"],
+    *["Lines by message", "Lines by tile", "SLM cycles", "Modelled speed"],
+]
+
+
+def format_row(cells: Iterable[object]) -> str:
+    return "| " + " | ".join(str(cell).replace("|", r"\|") for cell in cells) + " |"
+
+
+def format_messages(messages: dict[Message, float], is_slm: bool) -> str:
+    return ", ".join(
+        f"{runs:.3g} {kind.action} {kind.size} B"
+        for kind, runs in sorted(messages.items())
+        if kind.is_slm == is_slm
+    )
+
+
+def format_tile(tile: TileFigures, device: Device) -> list[str]:
+    speed = ""
+    if device.product:
+        speed = f"{min(device.product.budget / tile.instructions_per_byte, 1):.0%}"
+    return [
+        format_messages(tile.messages, is_slm=False),
+        format_messages(tile.messages, is_slm=True),
+        f"{tile.bytes_per_message:.0f}",
+        f"{tile.instructions_per_byte:.2f}",
+        f"{tile.message_lines:.2f}",
+        f"{tile.tile_lines:.2f}",
+        f"{tile.slm_cycles:.2f}",
+        speed,
+    ]
+
+
+def format_kernel(kernel: Figures, device: Device) -> str:
+    threads = f"{kernel.resident_threads} of {device.threads_per_core}"
+    cells = [kernel.name, kernel.simd, kernel.scratch_bytes, kernel.slm_bytes, threads]
+    if kernel.tile:
+        cells += format_tile(kernel.tile, device)
+    return format_row(cells + [""] * (len(COLUMNS) - len(cells)))
+
+
+def name_those_over(limit: float, values: Iterable[tuple[str, float]]) -> str:
+    over = [f"{name} ({value:.2f})" for name, value in values if value > limit]
+    return ", ".join(over) or "none"
+
+
+def summarize(kernels: list[Figures], device: Device) -> list[str]:
+    spills = sum(kernel.scratch_bytes > 0 for kernel in kernels)
+    lines = [f"- Kernels: {len(kernels)}. With spills or private memory: {spills}."]
+    tiles = [(kernel.name, kernel.tile) for kernel in kernels if kernel.tile]
+    if not tiles:
+        return lines
+    widths = [tile.bytes_per_message for _, tile in tiles]
+    crowded = name_those_over(LINE_LIMIT, ((n, tile.tile_lines) for n, tile in tiles))
+    lines += [
+        f"- Useful bytes a message: least {min(widths):.0f},"
+        f" median {statistics.median(widths):.0f}.",
+        f"- Over {LINE_LIMIT} times the fewest lines a tile: {crowded}.",
+    ]
+    if product := device.product:
+        loads = ((n, tile.instructions_per_byte / product.budget) for n, tile in tiles)
+        lines.append(
+            f"- Over the {product.name}'s budget of {product.budget:.2f} instructions"
+            f" a byte, as a multiple of it: {name_those_over(1, loads)}."
+        )
+    return lines
+
+
+def format_section(title: str, kernels: list[Figures], device: Device) -> str:
+    lines = [f"## {title} on {device.name}", "", *summarize(kernels, device), ""]
+    lines += [format_row(COLUMNS), format_row("---" for _ in COLUMNS)]
+    lines += [format_kernel(kernel, device) for kernel in kernels]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,37 @@
+"""Finds and runs the programs that the reports need."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+BENCH = Path(__file__).resolve().parent.parent
+SUITES = [BENCH / "headline.txt", BENCH / "irregular.txt"]
+
+
+class ToolError(Exception):
+    """A program is missing or has failed. The message is for the user."""
+
+
+def find(name: str) -> str:
+    """Looks on PATH, and then in this checkout's build."""
+    built = BENCH.parent / "build" / "bin"
+    path = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), str(built)]))
+    if path is None:
+        raise ToolError(f"{name} was not found; docs/intel.md says how to get it")
+    return path
+
+
+def run(name: str, *arguments: str | Path, stdin: str = "") -> str:
+    """Returns what the program prints."""
+    result = subprocess.run(
+        [find(name), *arguments],
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if result.returncode != 0:
+        cause = (result.stderr or result.stdout).strip()
+        raise ToolError(f"{name} failed with status {result.returncode}: {cause}")
+    return result.stdout

@@ -1,0 +1,77 @@
+#!/usr/bin/env python3
+"""Builds the speed suites with Intel's compiler, and reports on the machine code.
+
+It needs no GPU. It fails if a kernel does not build, or spills.
+"""
+
+import argparse
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from xe import figures, markdown, plans, tools
+from xe.devices import DEVICES, Device
+
+INTRODUCTION = """\
+# gpuprim's machine code for Intel GPUs
+
+Nothing here was timed: a speed is a model. docs/intel.md explains the columns.
+"""
+
+
+def parse_count(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"expected a number above 0, found {text!r}")
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("lists", nargs="*", type=Path, help="further benchdnn lists, or folders")
+    add("--sample", type=parse_count, default=20, help="problems from each of those")
+    add("--seed", type=parse_count, default=1, help="seed of the sample")
+    add("--no-suites", action="store_true", help="take only the lists given")
+    add("--device", action="append", choices=DEVICES, help="default: all")
+    add("--jobs", type=parse_count, default=os.cpu_count(), help="builds at a time")
+    arguments = parser.parse_args()
+    if arguments.no_suites and not arguments.lists:
+        parser.error("--no-suites needs a list")
+    return arguments
+
+
+def measure_all(
+    problems: list[plans.Problem], device: Device, jobs: int
+) -> list[figures.Figures]:
+    with ThreadPoolExecutor(jobs) as pool:
+        measured = pool.map(partial(figures.measure, device=device), problems)
+        return [kernel for kernels in measured for kernel in kernels]
+
+
+def write_report(arguments: argparse.Namespace) -> None:
+    suites = [] if arguments.no_suites else tools.SUITES
+    lists = {suite.name: plans.read_problems(suite) for suite in suites}
+    for path in arguments.lists:
+        lists[str(path)] = plans.read_problems(
+            path, f"--sample={arguments.sample}", f"--seed={arguments.seed}"
+        )
+    sections = [INTRODUCTION]
+    spills = 0
+    for title, problems in lists.items():
+        for name in arguments.device or DEVICES:
+            print(f"Building {title} for {name}", file=sys.stderr)
+            kernels = measure_all(problems, DEVICES[name], arguments.jobs)
+            sections.append(markdown.format_section(title, kernels, DEVICES[name]))
+            spills += sum(kernel.scratch_bytes > 0 for kernel in kernels)
+    print("\n".join(sections), end="")
+    if spills > 0:
+        sys.exit(f"xe_report.py: kernels with spills or private memory: {spills}")
+
+
+if __name__ == "__main__":
+    try:
+        write_report(parse_arguments())
+    except tools.ToolError as error:
+        sys.exit(f"xe_report.py: {error}")
