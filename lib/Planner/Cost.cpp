@@ -12,31 +12,40 @@ namespace gpuprim {
 namespace {
 
 // In sectors, for each run in memory.
-constexpr double readRunWeight = 0.5;
-constexpr double writeRunWeight = 0.25;
-constexpr double raggedRowWeight = 4.4;
+constexpr double readRunWeight = 0.7;
+constexpr double misalignedReadWeight = 0.6;
+constexpr double writeRunWeight = 0.4;
+constexpr double raggedRowWeight = 3;
 /// For each byte that a tile loads beyond its share, mostly from the cache.
-constexpr double overlapWeight = 0.15;
+constexpr double overlapWeight = 0.25;
 /// For each cache line that a sub-group's load touches.
-constexpr double cacheLineWeight = 6;
+constexpr double cacheLineWeight = 8;
 
-constexpr double groupWeight = 400;
-constexpr double threadWeight = 5;
-constexpr double itemWeight = 1;
+constexpr double groupWeight = 160;
+constexpr double threadWeight = 2;
+constexpr double itemWeight = 0.6;
 /// For each element that a work-item picks out of SLM.
-constexpr double slmElementWeight = 0.15;
-/// For each item, if its addresses take divisions.
-constexpr double divisionWeight = 0.15;
-/// For each work-item, times the square of the bytes it holds beyond
-/// `freeBytesPerThread`. Registers limit how many work-items can run.
-constexpr double registerWeight = 0.004;
-constexpr double freeBytesPerThread = 32;
+constexpr double slmElementWeight = 0.05;
+/// For each item, if its addresses take divisions or its chunk is realigned.
+constexpr double detourWeight = 0.25;
+/// As a share of the whole, for each of a work-item's items in the sweep. Long
+/// work-items take many registers, and stores wait behind one another.
+constexpr double roundShare = 0.022;
+/// The same, for the square of the bytes that it loads beyond the free ones.
+constexpr double registerShare = 2e-5;
+constexpr double freeBytesPerThread = 48;
+/// As a share of the whole, if work-groups left a compute unit empty.
+constexpr double vacancyShare = 0.2;
 
-/// A trip to memory, half of which other work-groups hide.
-constexpr double latencyWeight = 6000;
-constexpr double barrierWeight = 1500;
+/// The part of a trip to memory that other work-groups cannot hide.
+constexpr double latencyWeight = 12000;
+constexpr double barrierWeight = 2000;
+/// For each work-group until every compute unit has one.
+constexpr double dispatchWeight = 16;
 /// For each access in the longest chain that one work-item runs.
 constexpr double serialWeight = 60;
+constexpr double realignmentAccesses = 25;
+constexpr double edgeAccesses = 10;
 
 double toBytes(double elements, const Access &access) {
   return elements * static_cast<double>(access.elementBits) / 8;
@@ -110,28 +119,34 @@ private:
 
   void addReadRuns(size_t input) {
     const Geometry &geometry = analysis.inputs[input];
+    const Footprint &footprint = tiling.inputs[input].footprint;
+    bool isAligned = toBytes(static_cast<double>(footprint.alignment),
+                             *geometry.access) >= sector;
     cost.memory +=
         getRunCost(geometry.nominalBytes,
-                   toBytes(tiling.inputs[input].footprint.meanRunElements,
-                           *geometry.access),
-                   readRunWeight);
+                   toBytes(footprint.meanRunElements, *geometry.access),
+                   readRunWeight + (isAligned ? 0 : misalignedReadWeight));
   }
 
   void addStagedInput(size_t input) {
     const StageShape &stage = *tiling.inputs[input].stage;
     double rounds = getRounds(stage.getItems());
-    double loaded = groups * steps *
-                    static_cast<double>(stage.getItems() * stage.chunkBytes);
+    double chunks = groups * steps * static_cast<double>(stage.getItems());
+    double loaded = chunks * static_cast<double>(stage.chunkBytes);
     addReadRuns(input);
     cost.memory += overlapWeight *
                    std::max(loaded - analysis.inputs[input].nominalBytes, 0.0);
-    double picks = static_cast<double>(
+    auto picks = static_cast<double>(
         ceilDiv(tiling.sweep.width, analysis.directReads[input].width));
     cost.instructions += groups * steps * slmElementWeight * picks *
                          static_cast<double>(tiling.sweep.getItems());
+    if (stage.maxLeadBits != 0) {
+      cost.instructions += chunks * 2 * detourWeight;
+      serialAccesses += realignmentAccesses;
+    }
     itemsPerThread += rounds;
     bytesPerThread += rounds * static_cast<double>(stage.chunkBytes);
-    serialAccesses += rounds + (picks * getRounds(tiling.sweep.getItems()));
+    serialAccesses += rounds + (picks * getRounds(tiling.sweep.getItems()) / 2);
     hasBarrier = true;
   }
 
@@ -164,15 +179,29 @@ private:
   }
 
   void addWorkItems() {
-    itemsPerThread += getRounds(tiling.sweep.getItems());
-    double excess = std::max(bytesPerThread - freeBytesPerThread, 0.0);
+    const SweepShape &sweep = tiling.sweep;
+    double rounds = getRounds(sweep.getItems());
+    itemsPerThread += rounds;
     double perThread =
-        threadWeight + (registerWeight * excess * excess) +
+        threadWeight +
         (itemsPerThread *
-         (itemWeight + (analysis.isFlattened ? divisionWeight : 0)));
+         (itemWeight + (analysis.isFlattened ? detourWeight : 0)));
     cost.instructions +=
         groups * steps *
         (groupWeight + (perThread * static_cast<double>(tiling.groupSize)));
+
+    double excess = std::max(bytesPerThread - freeBytesPerThread, 0.0);
+    double vacancy =
+        static_cast<double>(target.residentItems % tiling.groupSize) /
+        static_cast<double>(target.residentItems);
+    // Narrow vectors make short rounds.
+    double fullRounds =
+        rounds * static_cast<double>(std::min<int64_t>(sweep.width, 4)) / 4;
+    cost.instructions += usefulBytes * ((roundShare * fullRounds) +
+                                        (registerShare * excess * excess) +
+                                        (vacancyShare * vacancy));
+    if (sweep.alignment < sweep.granule || sweep.runElements % sweep.width != 0)
+      serialAccesses += edgeAccesses;
   }
 
   void addIdleTime() {
@@ -180,7 +209,14 @@ private:
     double imbalance = std::ceil(groups / units) * units / groups;
     double wait = latencyWeight + (hasBarrier ? barrierWeight : 0) +
                   (serialWeight * (serialAccesses + itemsPerThread));
-    cost.idle = (cost.getTotal() * (imbalance - 1)) + (units * steps * wait);
+    // A loop's registers halve the work-groups that run at once, and one that
+    // starts late waits through all of its steps again.
+    auto resident = static_cast<double>(
+        std::max<int64_t>(target.residentItems / 2 / tiling.groupSize, 1));
+    double waves = steps > 1 ? std::ceil(groups / units / resident) : 1;
+    cost.idle = (cost.getTotal() * (imbalance - 1)) +
+                (units * ((waves * steps * wait) +
+                          (dispatchWeight * std::min(groups, units))));
   }
 
   const Tiling &tiling;

@@ -179,13 +179,16 @@ private:
   }
 
   void markStreamedInputs() {
-    int64_t elements = ceilDiv(shape.getItems(), plan.groupSize) * shape.width;
+    int64_t rounds = ceilDiv(shape.getItems(), plan.groupSize);
     int64_t bytes = 0;
     for (size_t input = 0; input < space.inputs.size(); ++input) {
       Read &read = plan.main.inputs[input];
-      if (read.isStaged || !tiling.analysis->isLarge[input])
+      bool isShared = !read.bitOffset.dependsOn(LaneVariable);
+      if (read.isStaged || !(isShared || tiling.analysis->isLarge[input]))
         continue;
-      bytes += elements * space.inputs[input].elementBits / 8;
+      bytes +=
+          rounds *
+          (isShared ? 4 : shape.width * space.inputs[input].elementBits / 8);
       read.isStreamed = bytes <= maxStreamedBytes;
     }
   }

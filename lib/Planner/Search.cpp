@@ -156,7 +156,8 @@ std::set<std::vector<bool>> listStagings(const Analysis &analysis,
   for (size_t input = 0; input < none.size(); ++input) {
     const Geometry &geometry = analysis.inputs[input];
     const DirectRead &read = analysis.directReads[input];
-    if (!analysis.isLarge[input] || read.laneStride == 0)
+    if (!analysis.space.mayStage || !analysis.isLarge[input] ||
+        read.laneStride == 0)
       continue;
     int64_t bits = geometry.access->elementBits;
     scattered[input] =

@@ -2,7 +2,7 @@
 #include "Space.h"
 
 #include <algorithm>
-#include <cmath>
+
 #include <utility>
 
 namespace gpuprim {
@@ -184,20 +184,6 @@ void addTrailers(Space &space, const Problem &problem,
   }
 }
 
-/// Takes dynamic dims to be alike, and the whole to be large.
-int64_t chooseNominalSymbol(const PlacedTensor &output) {
-  double missing = 1 << 26;
-  int dynamicDims = 0;
-  for (const IndexExpr &extent : output.shape) {
-    if (extent.isConstant())
-      missing /= static_cast<double>(extent.constant());
-    else
-      ++dynamicDims;
-  }
-  return std::max<int64_t>(
-      std::lround(std::pow(missing, 1.0 / std::max(dynamicDims, 1))), 16);
-}
-
 } // namespace
 
 IndexExpr Space::getVariable(int axis) const {
@@ -211,7 +197,29 @@ bool Space::hasNibbleOutput() const {
       outputs, [](const Access &output) { return output.elementBits < 8; });
 }
 
+IndexExpr Space::atLastIndex(const IndexExpr &expr) const {
+  return substitute(expr, ~VariableSet{0},
+                    [&](int axis) { return axes[axis].extent - 1; });
+}
+
+void Space::chooseNominalSymbol(int64_t elements) {
+  auto countElements = [&] {
+    double count = 1;
+    for (const Axis &axis : axes)
+      count *= static_cast<double>(std::max<int64_t>(estimate(axis.extent), 1));
+    return count;
+  };
+  nominalSymbol = 2;
+  while (nominalSymbol < elements &&
+         countElements() < static_cast<double>(elements))
+    nominalSymbol += nominalSymbol / 2;
+}
+
 int64_t Space::estimate(const IndexExpr &expr) const {
+  // A variant that bounds a size serves those near the bound.
+  if (const Atom *atom = expr.asAtom();
+      atom && atom->kind == Atom::Kind::Min && atom->rhs.isConstant())
+    return atom->rhs.constant();
   return evaluate(expr, [&](const Atom &leaf) {
     return leaf.kind == Atom::Kind::Symbol ? nominalSymbol : 0;
   });
@@ -298,8 +306,9 @@ Result<Space> makeSpace(const Problem &problem) {
     return makeError("the result has ", digits.size(),
                      " dims and blocks, and the limit is ", maxAxes);
 
-  Space space{.nominalSymbol = chooseNominalSymbol(lead)};
+  Space space;
   std::vector<IndexExpr> index = addAxes(space, problem, digits);
+  space.chooseNominalSymbol(Space::largeElements);
   VariableSet paddedDims = 0;
   for (int dim = 0; dim < lead.layout.getRank(); ++dim) {
     if (getPaddedExtent(lead, dim) == lead.shape[dim])

@@ -26,6 +26,10 @@ struct Space {
   std::vector<Reduction::Trailer> trailers;
   /// The value that the cost model takes each symbol to have.
   int64_t nominalSymbol = 1;
+  bool mayStage = true;
+
+  /// How large a dynamic problem is taken to be.
+  static constexpr int64_t largeElements = 1 << 26;
 
   /// The output whose order the sweep follows.
   const Access &getLead() const { return outputs.front(); }
@@ -33,6 +37,10 @@ struct Space {
   int getAxisCount() const { return static_cast<int>(axes.size()); }
   bool hasNibbleOutput() const;
 
+  IndexExpr atLastIndex(const IndexExpr &expr) const;
+
+  /// Takes run-time sizes to be alike, and to make about `elements` in all.
+  void chooseNominalSymbol(int64_t elements);
   /// The value of `expr` with nominal symbols and all variables 0.
   int64_t estimate(const IndexExpr &expr) const;
   double estimateElements(const Access &access) const;

@@ -188,11 +188,14 @@ bool sizeGroup(Tiling &tiling, const Target &target) {
       sumBytes *= space.axes[axis].isReduced ? 1 : tiling.tile.sizes[axis];
     slmBytes += sumBytes;
   }
-  int64_t rounds = std::max<int64_t>(ceilDiv(items, target.groupSize), 1);
+  // Work-items that exchange nothing gain nothing from a large group.
+  int64_t largest = slmBytes > 0 ? target.groupSize : target.groupSize / 2;
+  int64_t rounds = std::max<int64_t>(ceilDiv(items, largest), 1);
   tiling.groupSize = roundUp(std::max<int64_t>(ceilDiv(items, rounds), 1),
                              target.subGroupSize);
   // The rest of the SLM is for the padding that avoids bank conflicts.
-  return rounds <= maxItemsPerThread && slmBytes * 3 <= target.slmBytes * 2;
+  return rounds <= maxItemsPerThread * (tiling.sweep.width == 1 ? 2 : 1) &&
+         slmBytes * 5 <= target.slmBytes * 4;
 }
 
 } // namespace

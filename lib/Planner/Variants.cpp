@@ -3,6 +3,8 @@
 
 #include "Tiling.h"
 
+#include <algorithm>
+
 namespace gpuprim {
 
 namespace {
@@ -12,11 +14,30 @@ void replace(Variant &variant, const AtomRef &product,
   variant.space.rewrite([&](const IndexExpr &expr) {
     return replaceProduct(expr, product, replacement);
   });
+  // A variable carries its axis's range, which may have narrowed.
+  variant.space.rewrite([&](const IndexExpr &expr) {
+    return substitute(expr, ~VariableSet{0}, [&](int axis) {
+      return variant.space.getVariable(axis);
+    });
+  });
+}
+
+/// A bound may leave nothing of an extent that is a fraction of the bounded
+/// one.
+bool hasVanishedDigit(const Space &space) {
+  for (const std::vector<Access> *accesses : {&space.outputs, &space.inputs})
+    for (const Access &access : *accesses)
+      for (const Digit &digit : access.digits)
+        if (digit.extent.range().high <= 1)
+          return true;
+  return false;
 }
 
 /// Assumes that `multiple`, a power of two, divides each term of `expr`.
-void assumeMultiple(Variant &variant, IndexExpr expr, int64_t multiple) {
-  for (const auto &[coefficient, atom] : expr.terms()) {
+void assumeMultiple(Variant &variant, const IndexExpr &expr, int64_t multiple) {
+  // Rewriting the space changes `expr`.
+  std::vector<Term> terms(expr.terms().begin(), expr.terms().end());
+  for (const auto &[coefficient, atom] : terms) {
     int64_t missing = multiple / std::min(multiple, getAlignment(coefficient));
     if (missing == 1)
       continue;
@@ -27,7 +48,7 @@ void assumeMultiple(Variant &variant, IndexExpr expr, int64_t multiple) {
 }
 
 /// Assumes that the innermost digit is dense and that all rows are aligned.
-void assumeAligned(Variant &variant, const Access &access, int64_t bytes) {
+void assumeAligned(Variant &variant, const Access &access) {
   if (access.digits.empty())
     return;
   if (IndexExpr stride = access.digits[0].stride;
@@ -35,7 +56,7 @@ void assumeAligned(Variant &variant, const Access &access, int64_t bytes) {
     variant.guard *= isAtMost(stride, 1) * isAtMost(1, stride);
     replace(variant, stride.terms().front().atom, 1);
   }
-  int64_t elements = std::max<int64_t>(bytes * 8 / access.elementBits, 1);
+  int64_t elements = std::max<int64_t>(vectorBytes * 8 / access.elementBits, 1);
   assumeMultiple(variant, access.base, elements);
   for (size_t digit = 1; digit < access.digits.size(); ++digit) {
     // A static stride that is misaligned leaves nothing to gain.
@@ -47,37 +68,86 @@ void assumeAligned(Variant &variant, const Access &access, int64_t bytes) {
   }
 }
 
+/// Whether everything that `expr` divides stays below `limit`.
+IndexExpr dividendsFit(const Space &space, const IndexExpr &expr,
+                       int64_t limit) {
+  IndexExpr fit = 1;
+  for (const Term &term : expr.terms())
+    for (const AtomRef &atom : getFactors(term.atom))
+      if (atom->variables != 0 && atom->lhs.asVariable() < 0 &&
+          !atom->lhs.isConstant())
+        fit *= isBelow(space.atLastIndex(atom->lhs), limit) *
+               dividendsFit(space, atom->lhs, limit);
+  return fit;
+}
+
 } // namespace
 
-std::vector<Variant> listVariants(const Space &space, const Target &target) {
-  Variant aligned{space};
-  for (const Access &output : aligned.space.outputs)
-    assumeAligned(aligned, output, vectorBytes);
-  for (const Access &input : aligned.space.inputs)
-    if (aligned.space.isLarge(input))
-      assumeAligned(aligned, input, vectorBytes);
-  aligned.space.mergeCommonAxes();
+Variant assumeAligned(const Space &space) {
+  Variant variant{space};
+  for (const Access &output : variant.space.outputs)
+    assumeAligned(variant, output);
+  for (const Access &input : variant.space.inputs)
+    if (variant.space.isLarge(input))
+      assumeAligned(variant, input);
+  variant.space.mergeCommonAxes();
+  return variant;
+}
+
+std::vector<Variant> assumeShortAxes(const Space &space) {
+  std::vector<IndexExpr> extents;
+  auto addInnermost = [&](const Access &access) {
+    // With no digit after it, a short one makes a short run whatever the tile.
+    if (access.digits.size() < 2)
+      return;
+    const IndexExpr &extent = access.digits[0].extent;
+    if (extent.asAtom() && std::ranges::count(extents, extent) == 0)
+      extents.push_back(extent);
+  };
+  addInnermost(space.getLead());
+  Analysis analysis(space, /*isFlattened=*/false);
+  if (analysis.transposedInput)
+    addInnermost(*analysis.transposedInput->access);
 
   std::vector<Variant> variants;
-  if (!aligned.guard.isConstant())
-    variants.push_back(std::move(aligned));
-  variants.push_back({space});
+  for (int64_t bound : {4, 16, 64}) {
+    for (const IndexExpr &extent : extents) {
+      Variant variant{space, isAtMost(extent, bound)};
+      replace(variant, extent.terms().front().atom, minimum(extent, bound));
+      variant.space.chooseNominalSymbol(Space::largeElements);
+      if (!hasVanishedDigit(variant.space))
+        variants.push_back(std::move(variant));
+    }
+  }
   return variants;
+}
+
+Variant assumeSmall(const Space &space) {
+  constexpr int64_t mostElements = 1 << 15;
+  IndexExpr elements = 1;
+  for (const Axis &axis : space.axes)
+    elements *= axis.extent;
+  Variant variant{space, isAtMost(elements, mostElements)};
+  variant.space.chooseNominalSymbol(mostElements / 2);
+  variant.space.mayStage = false;
+  return variant;
 }
 
 IndexExpr fitsIn32Bits(const Space &space) {
   // The margin is for the tiles that hang over a tensor's end.
   constexpr int64_t limit = (int64_t{1} << 31) - (int64_t{1} << 24);
   IndexExpr fits = 1;
-  for (const std::vector<Access> *accesses : {&space.outputs, &space.inputs})
+  for (const std::vector<Access> *accesses : {&space.outputs, &space.inputs}) {
     for (const Access &access : *accesses)
       fits *= isBelow(access.bufferBytes,
-                      access.elementBits < 8 ? limit / 2 : limit);
+                      access.elementBits < 8 ? limit / 2 : limit) *
+              dividendsFit(space, access.getOffset(), limit);
+  }
+  for (const IndexExpr &index : space.indices)
+    fits *= isBelow(space.atLastIndex(index), limit) *
+            dividendsFit(space, index, limit);
   for (const Reduction::Trailer &trailer : space.trailers)
-    fits *= isBelow(
-        substitute(trailer.byteOffset, ~VariableSet{0},
-                   [&](int axis) { return space.axes[axis].extent - 1; }),
-        limit);
+    fits *= isBelow(space.atLastIndex(trailer.byteOffset), limit);
   return fits;
 }
 

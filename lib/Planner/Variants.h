@@ -2,7 +2,6 @@
 #pragma once
 
 #include "Space.h"
-#include "gpuprim/Planner/Target.h"
 
 namespace gpuprim {
 
@@ -13,8 +12,15 @@ struct Variant {
   IndexExpr guard = 1;
 };
 
-/// Most special first. The last one is `space` itself.
-std::vector<Variant> listVariants(const Space &space, const Target &target);
+/// Rows are dense and start on vector boundaries.
+Variant assumeAligned(const Space &space);
+
+/// A tile is planned for long axes, and would be mostly empty on a short
+/// innermost one, such as an image's channels. Each of these bounds one.
+std::vector<Variant> assumeShortAxes(const Space &space);
+
+/// The whole problem is too small for SLM to pay.
+Variant assumeSmall(const Space &space);
 
 /// Whether no offset in `space` reaches 2^31.
 IndexExpr fitsIn32Bits(const Space &space);

@@ -14,7 +14,7 @@ namespace {
 class Draw {
 public:
   explicit Draw(unsigned seed) : random(seed) {
-    int64_t room = pick({300, 4000, 20000});
+    int64_t room = pick({300, 300, 4000, 4000, 4000, 20000});
     shape.resize(below(5));
     isDynamic = below(4) == 0;
     for (int64_t &extent : shape) {
@@ -140,6 +140,9 @@ TEST(RandomPlan, MovesEveryElementOnce) {
     auto plans =
         makePlans(draw.problem, target, draw.below(3) * draw.below(20));
     ASSERT_TRUE(plans) << seed << draw.description << plans.error().message;
+    // Any variant whose guard holds must be right, not only the first.
+    plans->erase(plans->begin(),
+                 plans->begin() + draw.below(std::ssize(*plans)));
     Status status = test::simulate(draw.problem, *plans, draw.symbols);
     EXPECT_TRUE(status) << "seed " << seed << ": " << status.error().message
                         << draw.description << "\n"

@@ -172,6 +172,13 @@ private:
         })
         .Case<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>(
             [&](auto) { return resizeInteger(site); })
+        .Case<arith::SIToFPOp, arith::UIToFPOp>([&](auto) -> Expansion {
+          if (!isSubByteInteger(site.getSourceType()) ||
+              !site.resultType.isF32())
+            return compute(site);
+          return smallIntegerToFloat(getOperand(site, 0), site.getSourceType(),
+                                     readsSignedIntegers(site.op));
+        })
         // These keep a carrier's upper bits at zero.
         .Case<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(
             [](auto) { return std::nullopt; })

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <limits>
 
+#include <bit>
+
 namespace mlir::gpuprim {
 
 namespace {
@@ -180,6 +182,14 @@ Expr decodeInteger(Expr carried, Type format, bool isSigned) {
   if (format.isInteger(4) && isSigned)
     return shiftRightSigned(carried << 4, 4);
   return carried;
+}
+
+Expr smallIntegerToFloat(Expr carried, Type format, bool isSigned) {
+  // The low bits of 2^23 count in ones. Flipping the sign bit adds a bias.
+  uint32_t bias = isSigned ? 1U << (format.getIntOrFloatBitWidth() - 1) : 0;
+  return (carried.resize(32) ^ (std::bit_cast<uint32_t>(0x1p23F) | bias))
+             .asFloat() -
+         (0x1p23 + bias);
 }
 
 Expr wrapInteger(Expr x, Type format, bool isSigned) {

@@ -26,6 +26,9 @@ Expr encodeStochastically(Expr x, Expr random, Type format);
 /// Returns the value in an integer of at least 8 bits.
 Expr decodeInteger(Expr carried, Type format, bool isSigned);
 
+/// Returns a sub-byte integer as an f32, in two operations.
+Expr smallIntegerToFloat(Expr carried, Type format, bool isSigned);
+
 /// Keeps the low bits of an integer of 8 bits or more.
 Expr wrapInteger(Expr x, Type format, bool isSigned = false);
 

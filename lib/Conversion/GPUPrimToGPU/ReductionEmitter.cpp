@@ -28,8 +28,11 @@ void addToSlot(const KernelContext &kernel, Value sum, size_t output,
                const IndexExpr &slot, const IndexExpr &item) {
   KernelBuilder &builder = kernel.builder;
   int64_t size = kernel.target.subGroupSize;
-  int64_t sharers = ::gpuprim::getUniformWidth(slot, ::gpuprim::ThreadVariable,
-                                               kernel.plan.groupSize, size);
+  // Shuffles only pay where many sub-groups would queue for the SLM.
+  bool isContended = kernel.plan.groupSize > 8 * size;
+  int64_t sharers =
+      ::gpuprim::getUniformWidth(slot, ::gpuprim::ThreadVariable,
+                                 kernel.plan.groupSize, isContended ? size : 1);
   for (int32_t distance = 1; distance < sharers; distance *= 2) {
     auto other = gpu::ShuffleOp::create(builder, sum, distance,
                                         static_cast<int32_t>(size),
