@@ -1,0 +1,1 @@
+"""Times gpuprim, a copy and torch Inductor on the same problems."""

@@ -1,0 +1,66 @@
+"""Compiles, checks and times one problem with Inductor, in a worker process."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest import mock
+
+import torch
+from torch._inductor import metrics
+from torch._inductor.runtime.triton_heuristics import CachingAutotuner
+from torch.fx.experimental.proxy_tensor import make_fx
+
+from .check import check
+from .data import make_inputs
+from .formula import compute
+from .problem import Problem
+from .results import PeerTiming
+from .timing import Function, time_function
+
+OPTIONS = {
+    "max_autotune_pointwise": True,
+    "coordinate_descent_tuning": True,
+    # A cached graph would not count its kernels.
+    "fx_graph_cache": False,
+}
+
+
+@contextmanager
+def hold_device(device: str, lock: Path, mode: int) -> Iterator[None]:
+    """Timing takes LOCK_EX, and other work LOCK_SH. A crash releases either."""
+    with lock.open("w") as file:
+        fcntl.flock(file, mode)
+        yield
+        if device == "cuda":
+            torch.cuda.synchronize()
+
+
+def compile_problem(problem: Problem, inputs: list[torch.Tensor]) -> Function:
+    # Traced first, so that the compiler sees only torch's ops, and none of our Python.
+    trace = make_fx(lambda *each: compute(problem, list(each)), tracing_mode="fake")
+    compiled = torch.compile(
+        trace(*inputs), fullgraph=True, dynamic=False, options=OPTIONS
+    )
+    return lambda tensors: compiled(*tensors)
+
+
+def measure(problem: Problem, device: str, lock: Path) -> PeerTiming:
+    torch.compiler.reset()
+    metrics.reset()
+    torch.manual_seed(0)
+    with hold_device(device, lock, fcntl.LOCK_SH):
+        inputs = make_inputs(problem, device)
+    function = compile_problem(problem, inputs)
+    # The autotuner would choose badly if other workers disturbed its trials.
+    trial = hold_device(device, lock, fcntl.LOCK_EX)(CachingAutotuner.bench)
+    with mock.patch.object(CachingAutotuner, "bench", trial):
+        function(inputs)
+    with hold_device(device, lock, fcntl.LOCK_SH):
+        check(problem, inputs, function(inputs))
+        torch.cuda.empty_cache()
+    with hold_device(device, lock, fcntl.LOCK_EX):
+        microseconds = time_function(function, inputs, problem.count_useful_bytes())
+    name = torch.cuda.get_device_name() if device == "cuda" else "the CPU"
+    setup = f"torch {torch.__version__} on {name}"
+    return PeerTiming(microseconds, metrics.generated_kernel_count, setup)

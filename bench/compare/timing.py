@@ -1,0 +1,56 @@
+"""Times a torch function on the schedule that gpuprim-bench uses."""
+
+import itertools
+import math
+import statistics
+import timeit
+from collections.abc import Callable
+
+import torch
+
+Function = Callable[[list[torch.Tensor]], list[torch.Tensor]]
+
+WARM_UP_ROUNDS = 1
+MEASURED_ROUNDS = 5
+MAX_SETS = 32
+MAX_RUNS = 128
+BYTES_PER_ROUND = 4e9
+
+
+def time_cuda_rounds(run_round: Callable[[], None], count: int) -> list[float]:
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        run_round()
+    events = [torch.cuda.Event(enable_timing=True) for _ in range(count + 1)]
+    events[0].record()
+    for event in events[1:]:
+        graph.replay()
+        event.record()
+    torch.cuda.synchronize()
+    return [start.elapsed_time(end) / 1e3 for start, end in itertools.pairwise(events)]
+
+
+def time_function(
+    function: Function, inputs: list[torch.Tensor], useful_bytes: int
+) -> float:
+    """Returns microseconds a call. Calls rotate through buffers, to miss the cache."""
+    is_cuda = inputs[0].is_cuda
+    cache = torch.cuda.get_device_properties(0).L2_cache_size if is_cuda else 1
+    sets = min(math.ceil(3 * cache / useful_bytes), MAX_SETS)
+    runs = min(math.ceil(BYTES_PER_ROUND / useful_bytes), MAX_RUNS)
+    runs += -runs % sets
+    arguments = [[data.clone() for data in inputs] for _ in range(sets)]
+    # Holding a result keeps the allocator from giving its buffer to the next call.
+    results: dict[int, list[torch.Tensor]] = {}
+
+    def run_round() -> None:
+        for run in range(runs):
+            results.pop(run % sets, None)
+            results[run % sets] = function(arguments[run % sets])
+
+    count = WARM_UP_ROUNDS + MEASURED_ROUNDS
+    if is_cuda:
+        seconds = time_cuda_rounds(run_round, count)
+    else:
+        seconds = timeit.repeat(run_round, repeat=count, number=1)
+    return statistics.median(seconds[WARM_UP_ROUNDS:]) / runs * 1e6
