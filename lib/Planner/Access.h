@@ -29,6 +29,7 @@ struct Access {
   IndexExpr bufferBytes;
   /// Whether the buffer may end before its last block does.
   bool endsInBlock = false;
+  bool stageSavesWork = false;
   int64_t elementBits = 0;
   int64_t alignment = 1;
 

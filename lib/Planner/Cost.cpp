@@ -28,6 +28,8 @@ constexpr double itemWeight = 0.6;
 constexpr double slmElementWeight = 0.05;
 /// For each item, if its addresses take divisions or its chunk is realigned.
 constexpr double detourWeight = 0.25;
+/// For each element, if it takes arithmetic that a stage would have done.
+constexpr double repeatedWorkWeight = 0.3;
 /// As a share of the whole, for each of a work-item's items in the sweep. Long
 /// work-items take many registers, and stores wait behind one another.
 constexpr double roundShare = 0.022;
@@ -94,6 +96,16 @@ private:
            ((weight * sector) + std::max(sector - runBytes, 0.0));
   }
 
+  /// A work-item's items share their address arithmetic if they are whole rows
+  /// apart.
+  void addItems(int64_t items, int64_t itemsPerRow) {
+    itemsPerThread += getRounds(items);
+    if (items > itemsPerRow &&
+        tiling.groupSize % std::max<int64_t>(itemsPerRow, 1) != 0)
+      cost.instructions +=
+          groups * steps * detourWeight * static_cast<double>(items);
+  }
+
   void addOutput(const Access &output) {
     const SweepShape &sweep = tiling.sweep;
     double bytes = toBytes(elements, output);
@@ -144,7 +156,7 @@ private:
       cost.instructions += chunks * 2 * detourWeight;
       serialAccesses += realignmentAccesses;
     }
-    itemsPerThread += rounds;
+    addItems(stage.getItems(), stage.chunksPerRow);
     bytesPerThread += rounds * static_cast<double>(stage.chunkBytes);
     serialAccesses += rounds + (picks * getRounds(tiling.sweep.getItems()) / 2);
     hasBarrier = true;
@@ -175,13 +187,15 @@ private:
         std::clamp(lines, 1 / static_cast<double>(target.subGroupSize), 1.0);
     cost.gathers += cacheLineWeight * elements / width *
                     std::max((loads * lines) - fewestLines, 0.0);
+    if (geometry.access->stageSavesWork && read.laneStride > 0)
+      cost.instructions += repeatedWorkWeight * elements;
     serialAccesses += loads * getRounds(sweep.getItems());
   }
 
   void addWorkItems() {
     const SweepShape &sweep = tiling.sweep;
     double rounds = getRounds(sweep.getItems());
-    itemsPerThread += rounds;
+    addItems(sweep.getItems(), sweep.vectorsPerRow);
     double perThread =
         threadWeight +
         (itemsPerThread *

@@ -9,7 +9,7 @@ namespace gpuprim {
 namespace {
 
 /// Tiles that run side by side should read about this much in one piece.
-constexpr int64_t neighbourhoodBytes = 2048;
+constexpr int64_t neighbourhoodBytes = 1024;
 
 /// `count` tiles along `axis`, each `stride` tiles after the one before.
 struct GridDigit {

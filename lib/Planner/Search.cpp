@@ -147,27 +147,39 @@ std::set<Sizes> listTiles(const Analysis &analysis, const Target &target) {
 }
 
 /// Stages nothing; or the large inputs that the sweep cannot read in whole
-/// vectors; or also those that it would read in pieces below a cache line.
+/// vectors; or also those that it would read in pieces below a cache line. Each
+/// comes with and without the small inputs that are awkward to read.
 std::set<std::vector<bool>> listStagings(const Analysis &analysis,
                                          const Target &target) {
-  std::vector<bool> none(analysis.inputs.size());
-  std::vector<bool> scattered = none;
-  std::vector<bool> broken = none;
-  for (size_t input = 0; input < none.size(); ++input) {
+  enum Reason : uint8_t { Scattered = 1, Broken = 2, Awkward = 4 };
+  std::vector<int> reasons(analysis.inputs.size());
+  for (size_t input = 0; input < reasons.size(); ++input) {
     const Geometry &geometry = analysis.inputs[input];
     const DirectRead &read = analysis.directReads[input];
-    if (!analysis.space.mayStage || !analysis.isLarge[input] ||
-        read.laneStride == 0)
+    if (!analysis.space.mayStage || read.laneStride == 0)
       continue;
     int64_t bits = geometry.access->elementBits;
-    scattered[input] =
+    bool isScattered =
         read.width * std::max<int64_t>(bits, 8) < vectorBytes * 8;
-    broken[input] =
-        scattered[input] ||
-        (geometry.digits[0].maxExtent < target.cacheLineBytes * 8 / bits &&
-         geometry.access->getOffset() != analysis.lead.access->getOffset());
+    if (!analysis.isLarge[input])
+      reasons[input] =
+          isScattered || geometry.access->stageSavesWork ? Awkward : 0;
+    else if (isScattered)
+      reasons[input] = Scattered;
+    else if (geometry.digits[0].maxExtent < target.cacheLineBytes * 8 / bits &&
+             geometry.access->getOffset() != analysis.lead.access->getOffset())
+      reasons[input] = Broken;
   }
-  return {none, scattered, broken};
+  std::set<std::vector<bool>> stagings;
+  for (int large : {0, int{Scattered}, Scattered | Broken}) {
+    for (int small : {0, int{Awkward}}) {
+      std::vector<bool> isStaged;
+      for (int reason : reasons)
+        isStaged.push_back((reason & (large | small)) != 0);
+      stagings.insert(std::move(isStaged));
+    }
+  }
+  return stagings;
 }
 
 } // namespace

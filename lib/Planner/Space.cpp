@@ -164,6 +164,7 @@ void addInput(Space &space, const ProblemInput &input,
   }
   space.inputs.push_back(makeAccess(tensor, index));
   space.inputs.back().isInside = isInside;
+  space.inputs.back().stageSavesWork = input.stageSavesWork;
 }
 
 void addTrailers(Space &space, const Problem &problem,

@@ -209,7 +209,12 @@ Analysis::Analysis(Space analyzed, bool isFlattened)
   for (const Access &input : space.inputs) {
     inputs.emplace_back(space, input);
     directReads.push_back(getDirectRead(space, input));
-    isLarge.push_back(space.isLarge(input));
+    // Whatever its reuse, a gather from more than a cache holds is as slow as
+    // one from memory.
+    constexpr double cachedBytes = 16384;
+    isLarge.push_back(space.isLarge(input) ||
+                      (directReads.back().laneStride > 1 &&
+                       inputs.back().nominalBytes > cachedBytes));
   }
   IndexExpr leadOffset = space.getLead().getOffset();
   for (size_t input = 0; input < inputs.size(); ++input)

@@ -26,6 +26,9 @@ struct ProblemInput {
   PlacedTensor tensor;
   /// The logical index that is read.
   std::vector<IndexExpr> index;
+  /// Whether a stage of this input also does some costly arithmetic, once for
+  /// each element of the input and not for each use.
+  bool stageSavesWork = false;
 };
 
 /// Expressions are over `getDim`. No tensor is empty.

@@ -1,6 +1,8 @@
 // Reads shapes, strides and maps off a fused op and its views.
 #include "DescribeProblem.h"
 
+#include "VectorBody.h"
+
 #include "gpuprim/Dialect/IR/AffineIndex.h"
 #include "gpuprim/Dialect/IR/HostOps.h"
 
@@ -73,8 +75,9 @@ SmallVector<Problem, 1> describeProblems(FusedOp op, HostIndex &host) {
   const std::vector<IndexExpr> &shape = problem.outputs.front().shape;
 
   for (auto [number, operand] : llvm::enumerate(op.getInputs())) {
-    ::gpuprim::ProblemInput input{describeTensor(operand, host),
-                                  describeMap(op.getMap(number), shape)};
+    ::gpuprim::ProblemInput input{
+        describeTensor(operand, host), describeMap(op.getMap(number), shape),
+        findStageOp(*op.getBody(), number) != nullptr};
     // The launch has checked that these agree. One symbol for both lets the
     // planner see which operands are laid out alike.
     for (auto [extent, index] : llvm::zip(input.tensor.shape, input.index))

@@ -2,6 +2,7 @@
 #include "StageEmitter.h"
 
 #include "LaneMemory.h"
+#include "VectorBody.h"
 
 #include "gpuprim/Dialect/IR/KernelOps.h"
 
@@ -131,6 +132,8 @@ void StageEmitter::store() {
     if (stage.shift != 0)
       chunk = shiftDown(chunk, atItem(stage.shift, item));
     builder.emitIf(isBelow(item, stage.items) * storesItems, [&] {
+      if (Operation *op = findStageOp(kernel.body, stage.input))
+        chunk = applyStageOp(builder, op, chunk, words);
       storePieces(builder, chunk, kernel.slm, pieces, item);
       return SmallVector<Value>();
     });

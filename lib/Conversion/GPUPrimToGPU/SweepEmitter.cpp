@@ -23,6 +23,8 @@ SweepEmitter::SweepEmitter(const KernelContext &kernel,
          isInSlm ? KernelContext::slmAlignment : tensor.alignment},
         kernel.target.vectorAlignment);
   };
+  for (const ::gpuprim::Stage &stage : kernel.plan.stages)
+    stagedOps.push_back(findStageOp(kernel.body, stage.input));
   for (auto [read, input] : llvm::zip(sweep.inputs, kernel.problem.inputs))
     inputs.push_back(
         split(read.bitOffset, read.isSafe, input.tensor, read.isStaged));
@@ -106,8 +108,8 @@ SmallVector<Value> SweepEmitter::emitItem(const IndexExpr &item,
     });
   };
   return builder.emitIf(isActive(item), [&] {
-    SmallVector<Value> results =
-        emitVectorBody(builder, kernel.body, sweep.width, getInput, getIndex);
+    SmallVector<Value> results = emitVectorBody(
+        builder, kernel.body, sweep.width, stagedOps, getInput, getIndex);
     for (auto [output, lanes] : llvm::enumerate(results)) {
       lanes = zeroUnless(hasValue, lanes, item);
       if (kernel.problem.storesData)

@@ -34,6 +34,7 @@ private:
   const ::gpuprim::Sweep &sweep;
   /// Where a stored lane gets its value and not zero.
   IndexExpr hasValue;
+  SmallVector<Operation *> stagedOps;
   std::vector<Pieces> inputs;
   std::vector<Pieces> outputs;
 };

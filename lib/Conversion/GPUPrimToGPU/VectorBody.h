@@ -5,11 +5,20 @@
 
 namespace mlir::gpuprim {
 
+/// The costly op that is all that is done with a 32-bit input, such as the
+/// reciprocal of a scale, or null. A stage applies it before the exchange.
+Operation *findStageOp(Block &body, size_t input);
+
+/// Applies a stage's op to words of its input.
+Value applyStageOp(KernelBuilder &builder, Operation *op, Value words,
+                   int64_t lanes);
+
 /// Takes and returns elements as LaneMemory.h describes them. What is the same
 /// in every lane stays a scalar, and an input is read where it is first used.
-/// `getIndex` gives the value of the body's nth `gpuprim.index`.
+/// `staged` ops are applied already. `getIndex` gives the value of the body's
+/// nth `gpuprim.index`.
 SmallVector<Value> emitVectorBody(KernelBuilder &builder, Block &body,
-                                  int64_t lanes,
+                                  int64_t lanes, ArrayRef<Operation *> staged,
                                   function_ref<Value(size_t)> getInput,
                                   function_ref<Value(size_t)> getIndex);
 
