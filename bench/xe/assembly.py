@@ -72,8 +72,9 @@ def parse(assembly: str) -> list[Instruction]:
             if opcode.startswith("send") and has_arguments:
                 message = parse_lsc_message(comment, lanes)
                 message = message or parse_data_port_message(code, comment, lanes)
-            jump = LABEL.search(code) if opcode in JUMPS else None
-            parsed.append((lanes, message, jump[0] if jump else ""))
+            # Of two labels, the first is only where to look for waiting lanes.
+            jump = LABEL.findall(code)[-1] if opcode in JUMPS else ""
+            parsed.append((lanes, message, jump))
     if not any(message for _, message, _ in parsed):
         raise ToolError("iga64 printed no message in a form that is known here")
     return [

@@ -1,5 +1,7 @@
 """Finds the instructions that a thread runs for an interior tile."""
 
+import math
+
 from xe.assembly import Instruction
 from xe.plans import Plan, Traffic
 
@@ -26,12 +28,20 @@ def is_for_borders(branch: list[Instruction], traffic: Traffic) -> bool:
     return bool(sizes and planned) and max(sizes) < min(planned)
 
 
+def is_for_special_values(branch: list[Instruction]) -> bool:
+    """Only Intel's exact division branches again with no access to memory."""
+    jumps = sum(instruction.target is not None for instruction in branch)
+    return jumps > 1 and not any(instruction.message for instruction in branch)
+
+
 def count_unrolled_tiles(loop: list[Instruction], plan: Plan, simd: int) -> int:
     """Intel's compiler may unroll the loop over tiles, and its stores show that."""
     assert plan.traffic
     threads = plan.traffic.tiles * plan.group_size // simd
     outputs = [operand for operand in plan.traffic.operands if operand.is_output]
-    planned = sum(output.messages * output.lane_bytes for output in outputs) / threads
+    planned = sum(
+        math.ceil(each.messages / threads) * each.lane_bytes for each in outputs
+    )
     return max(int(sum(list_sizes(loop, "store")) / planned), 1) if planned else 1
 
 
@@ -52,6 +62,6 @@ def count_runs(code: list[Instruction], plan: Plan, simd: int) -> list[float]:
             runs[start : end + 1] = [share] * len(loop)
     for position, target in jumps:
         branch = code[position + 1 : target]
-        if is_for_borders(branch, plan.traffic):
+        if is_for_borders(branch, plan.traffic) or is_for_special_values(branch):
             runs[position + 1 : target] = [0] * len(branch)
     return runs

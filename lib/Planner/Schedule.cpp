@@ -48,6 +48,8 @@ public:
     plan.groups = grid.groups;
     plan.steps = grid.steps;
     plan.groupSize = tiling.groupSize;
+    for (const Access &input : space.inputs)
+      plan.leastInputBytes.push_back(input.bufferBytes.range().low);
     addMainSweep();
     addHeadSweep();
     addTailSweep();

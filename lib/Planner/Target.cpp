@@ -2,36 +2,66 @@
 #include "gpuprim/Planner/Target.h"
 
 #include <array>
+#include <bit>
 
 namespace gpuprim {
 
 namespace {
 
-constexpr Target describeIntel(std::string_view name, int64_t computeUnits,
-                               int64_t residentItems, int64_t maxBuffers,
-                               bool hasF64) {
-  return {.name = name,
+/// What differs between Intel's families. docs/intel.md cites the figures.
+struct IntelFamily {
+  std::string_view name;
+  int64_t cores;
+  int64_t threadsPerCore;
+  int64_t slmPerCore = 131072;
+  int64_t groupSize = 256;
+  int64_t maxBuffers = 192;
+  bool hasF64 = true;
+};
+
+constexpr Target describeIntel(const IntelFamily &family) {
+  // Every family has this size. 32 would halve a work-item's registers.
+  constexpr int64_t subGroupSize = 16;
+  int64_t residentItems = family.threadsPerCore * subGroupSize;
+  // SLM is granted in powers of two, and should not keep threads idle.
+  auto slmShare = static_cast<uint64_t>(family.slmPerCore /
+                                        (residentItems / family.groupSize));
+  return {.name = family.name,
           .format = KernelFormat::SPIRV,
-          .subGroupSize = 16,
-          .groupSize = 256,
-          .slmBytes = 32768,
+          .subGroupSize = subGroupSize,
+          .groupSize = family.groupSize,
+          .slmBytes = static_cast<int64_t>(std::bit_floor(slmShare)),
           .slmBanks = 16,
           .sectorBytes = 64,
           .cacheLineBytes = 64,
           .vectorAlignment = 4,
-          .computeUnits = computeUnits,
+          .computeUnits = family.cores,
           .residentItems = residentItems,
-          .maxBuffers = maxBuffers,
-          .hasF64 = hasF64};
+          .maxBuffers = family.maxBuffers,
+          .hasF64 = family.hasF64,
+          .branchesAwaitLoads = true};
 }
 
 constexpr std::array targets = {
-    describeIntel("gen9", 3, 896, 96, true),
-    describeIntel("xe-lp", 6, 1792, 192, false),
-    describeIntel("xe-lpg", 8, 2048, 192, true),
-    describeIntel("xe-hpg", 32, 2048, 192, false),
-    describeIntel("xe-hpc", 64, 1024, 192, true),
-    describeIntel("xe2", 20, 1024, 192, true),
+    describeIntel({.name = "gen9",
+                   .cores = 3,
+                   .threadsPerCore = 56,
+                   .slmPerCore = 65536,
+                   .maxBuffers = 96}),
+    describeIntel(
+        {.name = "xe-lp", .cores = 6, .threadsPerCore = 112, .hasF64 = false}),
+    describeIntel({.name = "xe-lpg",
+                   .cores = 8,
+                   .threadsPerCore = 128,
+                   .groupSize = 512}),
+    describeIntel({.name = "xe-hpg",
+                   .cores = 32,
+                   .threadsPerCore = 128,
+                   .groupSize = 512,
+                   .hasF64 = false}),
+    // One of a Max 1550's two stacks, which the driver offers as two devices.
+    describeIntel({.name = "xe-hpc", .cores = 64, .threadsPerCore = 64}),
+    describeIntel({.name = "xe2", .cores = 20, .threadsPerCore = 64}),
     Target{.name = "sm_90",
            .format = KernelFormat::PTX,
            .subGroupSize = 32,

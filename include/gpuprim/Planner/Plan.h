@@ -103,6 +103,9 @@ struct Plan {
   IndexExpr steps = 1;
   int64_t slmBytes = 0;
 
+  /// The least that each input's buffer holds, whatever the symbols.
+  std::vector<int64_t> leastInputBytes;
+
   std::vector<Stage> stages;
   /// Stores whole, aligned vectors.
   Sweep main;

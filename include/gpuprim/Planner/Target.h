@@ -33,6 +33,9 @@ struct Target {
   /// The most buffers that one kernel may take.
   int64_t maxBuffers;
   bool hasF64;
+  /// Whether a branch that holds a load waits for it, so that the loads of
+  /// separate branches cannot overlap.
+  bool branchesAwaitLoads = false;
 };
 
 std::span<const Target> getTargets();

@@ -26,6 +26,12 @@ struct KernelContext {
                                {0, plan.groupSize - 1});
   }
 
+  /// Whether a work-item with nothing to load had better read the first `bytes`
+  /// of the input than branch around the load.
+  bool loadsWithoutBranch(size_t input, int64_t bytes) const {
+    return target.branchesAwaitLoads && plan.leastInputBytes[input] >= bytes;
+  }
+
   /// The work-item's share of `count` items. The last may be past the end.
   SmallVector<IndexExpr, 4> dealItems(int64_t count) const {
     SmallVector<IndexExpr, 4> items;

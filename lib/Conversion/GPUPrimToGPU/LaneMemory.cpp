@@ -140,18 +140,25 @@ IndexExpr atItem(const IndexExpr &expr, const IndexExpr &item) {
   return substitute(expr, ::gpuprim::ItemVariable, item);
 }
 
+Value emitSafeOffset(KernelBuilder &builder, const IndexExpr &offset,
+                     const IndexExpr &condition) {
+  Value wanted = builder.emit(offset);
+  if (condition == 1)
+    return wanted;
+  Value holds = builder.emitCondition(condition);
+  return arith::SelectOp::create(builder, holds, wanted,
+                                 builder.getConstant(wanted.getType(), 0));
+}
+
 SmallVector<Value> loadPieces(KernelBuilder &builder, Value memory,
-                              const Pieces &pieces, const IndexExpr &item) {
+                              const Pieces &pieces, const IndexExpr &item,
+                              const IndexExpr &isNeeded) {
   Type type = getMemoryType(builder, pieces);
   SmallVector<Value> loaded;
   DenseMap<Value, Value> loadedAt;
   for (const Pieces::Piece &piece : pieces.pieces) {
-    Value offset = builder.emit(atItem(piece.byteOffset, item));
-    if (IndexExpr isSafe = atItem(piece.condition, item); isSafe != 1) {
-      Value holds = builder.emitCondition(isSafe);
-      offset = arith::SelectOp::create(
-          builder, holds, offset, builder.getConstant(offset.getType(), 0));
-    }
+    Value offset = emitSafeOffset(builder, atItem(piece.byteOffset, item),
+                                  atItem(piece.condition, item) * isNeeded);
     Value &value = loadedAt[offset];
     if (!value)
       value = LoadOp::create(builder, type, memory, offset, pieces.alignment);

@@ -22,10 +22,15 @@ Value getLane(KernelBuilder &builder, Value value, int64_t lane);
 /// `expr` for one item.
 IndexExpr atItem(const IndexExpr &expr, const IndexExpr &item);
 
+/// `offset` where `condition` holds, and elsewhere 0.
+Value emitSafeOffset(KernelBuilder &builder, const IndexExpr &offset,
+                     const IndexExpr &condition);
+
 /// The loads alone, so that they can be issued long before their first use. A
-/// piece whose condition fails reads the start of the memory.
+/// piece whose condition fails, or `isNeeded`, reads the start of the memory.
 SmallVector<Value> loadPieces(KernelBuilder &builder, Value memory,
-                              const Pieces &pieces, const IndexExpr &item);
+                              const Pieces &pieces, const IndexExpr &item,
+                              const IndexExpr &isNeeded);
 Value unpackPieces(KernelBuilder &builder, ArrayRef<Value> loaded,
                    const Pieces &pieces, const IndexExpr &item);
 

@@ -44,15 +44,18 @@ IndexExpr StageEmitter::isWhole(const IndexExpr &item) const {
 }
 
 void StageEmitter::load() {
+  bool isBranchFree = kernel.loadsWithoutBranch(stage.input, stage.chunkBytes);
   for (const IndexExpr &item : items) {
+    IndexExpr isLoaded = isNeeded(item) * isWhole(item);
     auto loadChunk = [&]() -> SmallVector<Value> {
-      Value offset = builder.emit(atItem(stage.source, item));
+      Value offset = emitSafeOffset(builder, atItem(stage.source, item),
+                                    isBranchFree ? isLoaded : 1);
       return {LoadOp::create(builder, getLanesType(wordType, words),
                              kernel.inputs[stage.input], offset,
                              stage.chunkBytes)};
     };
     chunks.push_back(
-        builder.emitIf(isNeeded(item) * isWhole(item), loadChunk).front());
+        builder.emitIf(isBranchFree ? 1 : isLoaded, loadChunk).front());
   }
 }
 

@@ -47,21 +47,25 @@ IndexExpr SweepEmitter::isActive(const IndexExpr &item) const {
          atItem(::gpuprim::getAtLane(sweep.isStored, 0), item);
 }
 
-SmallVector<Value> SweepEmitter::loadInput(size_t input,
-                                           const IndexExpr &item) {
+SmallVector<Value> SweepEmitter::loadInput(size_t input, const IndexExpr &item,
+                                           const IndexExpr &isNeeded) {
   Value memory =
       sweep.inputs[input].isStaged ? kernel.slm : kernel.inputs[input];
-  return loadPieces(builder, memory, inputs[input], item);
+  return loadPieces(builder, memory, inputs[input], item, isNeeded);
 }
 
 SweepEmitter::Prefetched SweepEmitter::prefetch(const IndexExpr &item) {
   if (llvm::none_of(sweep.inputs, std::mem_fn(&::gpuprim::Read::isStreamed)))
     return {};
-  SmallVector<Value> loaded = builder.emitIf(isActive(item), [&] {
+  bool isBranchFree = llvm::all_of(llvm::seq(inputs.size()), [&](size_t input) {
+    return kernel.loadsWithoutBranch(input, inputs[input].getBytes());
+  });
+  IndexExpr isNeeded = isActive(item);
+  SmallVector<Value> loaded = builder.emitIf(isBranchFree ? 1 : isNeeded, [&] {
     SmallVector<Value> pieces;
     for (auto [input, read] : llvm::enumerate(sweep.inputs))
       if (read.isStreamed)
-        pieces.append(loadInput(input, item));
+        pieces.append(loadInput(input, item, isBranchFree ? isNeeded : 1));
     return pieces;
   });
   Prefetched prefetched;

@@ -22,7 +22,8 @@ public:
 
 private:
   IndexExpr isActive(const IndexExpr &item) const;
-  SmallVector<Value> loadInput(size_t input, const IndexExpr &item);
+  SmallVector<Value> loadInput(size_t input, const IndexExpr &item,
+                               const IndexExpr &isNeeded = 1);
   /// `emit` of `expr` in each lane, or a scalar if it is the same in all.
   Value emitLanes(const IndexExpr &expr, const IndexExpr &item,
                   function_ref<Value(const IndexExpr &)> emit);
