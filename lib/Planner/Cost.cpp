@@ -12,32 +12,35 @@ namespace gpuprim {
 namespace {
 
 // In sectors, for each run in memory.
-constexpr double readRunWeight = 0.7;
-constexpr double misalignedReadWeight = 0.6;
-constexpr double writeRunWeight = 0.4;
+constexpr double readRunWeight = 1;
+constexpr double writeRunWeight = 0.28;
+/// If it spreads over one more cache line than it needs.
+constexpr double straddleWeight = 0.5;
 constexpr double raggedRowWeight = 3;
 /// For each byte that a tile loads beyond its share, mostly from the cache.
-constexpr double overlapWeight = 0.25;
+constexpr double overlapWeight = 0.35;
 /// For each cache line that a sub-group's load touches.
-constexpr double cacheLineWeight = 8;
+constexpr double cacheLineWeight = 12;
 
 constexpr double groupWeight = 160;
-constexpr double threadWeight = 2;
+constexpr double threadWeight = 1.3;
 constexpr double itemWeight = 0.6;
 /// For each element that a work-item picks out of SLM.
 constexpr double slmElementWeight = 0.05;
 /// For each item, if its addresses take divisions or its chunk is realigned.
 constexpr double detourWeight = 0.25;
+/// In a loop, addresses and sums that items do not share also hold registers.
+constexpr double loopDetourWeight = 3;
 /// For each element, if it takes arithmetic that a stage would have done.
 constexpr double repeatedWorkWeight = 0.3;
 /// As a share of the whole, for each of a work-item's items in the sweep. Long
 /// work-items take many registers, and stores wait behind one another.
-constexpr double roundShare = 0.022;
+constexpr double roundShare = 0.028;
 /// The same, for the square of the bytes that it loads beyond the free ones.
-constexpr double registerShare = 2e-5;
+constexpr double registerShare = 3e-5;
 constexpr double freeBytesPerThread = 48;
 /// As a share of the whole, if work-groups left a compute unit empty.
-constexpr double vacancyShare = 0.2;
+constexpr double vacancyShare = 0.4;
 
 /// The part of a trip to memory that other work-groups cannot hide.
 constexpr double latencyWeight = 12000;
@@ -90,10 +93,17 @@ private:
     return static_cast<double>(ceilDiv(items, tiling.groupSize));
   }
 
-  /// What it adds to move `bytes` in runs of `runBytes`.
-  double getRunCost(double bytes, double runBytes, double weight) const {
+  /// What it adds to move `bytes` of an operand in runs of that many elements.
+  double getRunCost(const Access &access, double bytes, double run,
+                    int64_t alignment, double weight) const {
+    double runBytes = toBytes(run, access);
+    double needed = std::min(static_cast<double>(target.cacheLineBytes),
+                             std::exp2(std::ceil(std::log2(runBytes))));
+    double straddles = std::max(
+        1 - (toBytes(static_cast<double>(alignment), access) / needed), 0.0);
     return bytes / runBytes *
-           ((weight * sector) + std::max(sector - runBytes, 0.0));
+           (((weight + (straddleWeight * straddles)) * sector) +
+            std::max(sector - runBytes, 0.0));
   }
 
   /// A work-item's items share their address arithmetic if they are whole rows
@@ -102,8 +112,9 @@ private:
     itemsPerThread += getRounds(items);
     if (items > itemsPerRow &&
         tiling.groupSize % std::max<int64_t>(itemsPerRow, 1) != 0)
-      cost.instructions +=
-          groups * steps * detourWeight * static_cast<double>(items);
+      cost.instructions += groups * steps *
+                           (steps > 1 ? loopDetourWeight : detourWeight) *
+                           static_cast<double>(items);
   }
 
   void addOutput(const Access &output) {
@@ -118,8 +129,9 @@ private:
           analysis.nominalExtents[sweep.runAxes.back()] /
           static_cast<double>(tiling.tile.sizes[sweep.runAxes.back()]));
     usefulBytes += bytes;
-    cost.memory +=
-        bytes + getRunCost(bytes, toBytes(run, output), writeRunWeight);
+    cost.memory += bytes + getRunCost(output, bytes, run,
+                                      std::max(sweep.alignment, sweep.granule),
+                                      writeRunWeight);
 
     if (toBytes(static_cast<double>(sweep.alignment), output) >= sector)
       return;
@@ -132,12 +144,9 @@ private:
   void addReadRuns(size_t input) {
     const Geometry &geometry = analysis.inputs[input];
     const Footprint &footprint = tiling.inputs[input].footprint;
-    bool isAligned = toBytes(static_cast<double>(footprint.alignment),
-                             *geometry.access) >= sector;
-    cost.memory +=
-        getRunCost(geometry.nominalBytes,
-                   toBytes(footprint.meanRunElements, *geometry.access),
-                   readRunWeight + (isAligned ? 0 : misalignedReadWeight));
+    cost.memory += getRunCost(*geometry.access, geometry.nominalBytes,
+                              footprint.meanRunElements, footprint.alignment,
+                              readRunWeight);
   }
 
   void addStagedInput(size_t input) {

@@ -307,7 +307,11 @@ Result<Space> makeSpace(const Problem &problem) {
     return makeError("the result has ", digits.size(),
                      " dims and blocks, and the limit is ", maxAxes);
 
-  Space space;
+  Space space{.storesData = problem.storesData,
+              .mayReadTwice =
+                  problem.storesData &&
+                  std::ranges::none_of(problem.inputs,
+                                       &ProblemInput::mayBeOverwritten)};
   std::vector<IndexExpr> index = addAxes(space, problem, digits);
   space.chooseNominalSymbol(Space::largeElements);
   VariableSet paddedDims = 0;

@@ -67,6 +67,7 @@ struct Sweep {
   /// Where this fails the element is padding: zero, or untouched in a view.
   IndexExpr isLogical;
   std::vector<Read> inputs;
+  /// Empty if the sweep only feeds a reduction.
   std::vector<IndexExpr> outputBitOffsets;
   /// The values of `Problem::indices`.
   std::vector<IndexExpr> indices;
@@ -83,7 +84,9 @@ struct Reduction {
 
   /// SLM starts with 32-bit sums, this many for each output in turn.
   int64_t slots = 0;
-  /// The slot to which a lane of the main sweep adds. The same at each step.
+  /// Computes the values again, if the main sweep shifts from step to step.
+  std::optional<Sweep> sweep;
+  /// The slot to which a lane of the summed sweep adds. The same at each step.
   IndexExpr slot;
   /// Whether the slot that is the item belongs in the trailers.
   IndexExpr isStored;
@@ -115,6 +118,10 @@ struct Plan {
 
   /// For people: the tile, the accesses and the cost.
   std::string explanation;
+
+  const Sweep &getSummedSweep() const {
+    return reduction->sweep ? *reduction->sweep : main;
+  }
 };
 
 } // namespace gpuprim

@@ -29,6 +29,8 @@ struct ProblemInput {
   /// Whether a stage of this input also does some costly arithmetic, once for
   /// each element of the input and not for each use.
   bool stageSavesWork = false;
+  /// Whether it shares a buffer with an output.
+  bool mayBeOverwritten = false;
 };
 
 /// Expressions are over `getDim`. No tensor is empty.

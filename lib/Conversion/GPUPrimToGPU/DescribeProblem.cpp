@@ -52,6 +52,13 @@ void requireWholeBytes(PlacedTensor &tensor, HostIndex &host) {
   }
 }
 
+bool sharesOutputBuffer(FusedOp op, Value input) {
+  Value buffer = input.getDefiningOp<ViewOp>().getBuffer();
+  return llvm::any_of(op.getOutputs(), [&](Value output) {
+    return output.getDefiningOp<ViewOp>().getBuffer() == buffer;
+  });
+}
+
 std::vector<IndexExpr> describeMap(AffineMap map, ArrayRef<IndexExpr> shape) {
   SmallVector<IndexExpr> dims =
       llvm::map_to_vector(llvm::seq<int>(shape.size()), Problem::getDim);
@@ -75,9 +82,10 @@ SmallVector<Problem, 1> describeProblems(FusedOp op, HostIndex &host) {
   const std::vector<IndexExpr> &shape = problem.outputs.front().shape;
 
   for (auto [number, operand] : llvm::enumerate(op.getInputs())) {
-    ::gpuprim::ProblemInput input{
-        describeTensor(operand, host), describeMap(op.getMap(number), shape),
-        findStageOp(*op.getBody(), number) != nullptr};
+    ::gpuprim::ProblemInput input{describeTensor(operand, host),
+                                  describeMap(op.getMap(number), shape),
+                                  findStageOp(*op.getBody(), number) != nullptr,
+                                  sharesOutputBuffer(op, operand)};
     // The launch has checked that these agree. One symbol for both lets the
     // planner see which operands are laid out alike.
     for (auto [extent, index] : llvm::zip(input.tensor.shape, input.index))

@@ -52,9 +52,6 @@ public:
       buffers.push_back(view.getBuffer());
       byteOffsets.push_back(view.getByteOffset());
     }
-    ArrayRef<Value> written = ArrayRef(buffers).take_back(op->getNumResults());
-    for (Value buffer : ArrayRef(buffers).drop_back(written.size()))
-      isReadOnly.push_back(!llvm::is_contained(written, buffer));
   }
 
   LogicalResult run(size_t candidate, bool measuresTraffic) {
@@ -104,7 +101,7 @@ private:
 
   void emitLaunch(const ::gpuprim::Problem &problem,
                   const ::gpuprim::Plan &plan, Value guard) {
-    Kernel kernel = emitKernel(op, "kernel", problem, plan, target, isReadOnly);
+    Kernel kernel = emitKernel(op, "kernel", problem, plan, target);
     SmallVector<Value> scalars =
         llvm::map_to_vector(kernel.scalars, [&](const HostScalar &scalar) {
           return host.emitScalar(scalar);
@@ -123,7 +120,6 @@ private:
   HostIndex host;
   SmallVector<Value> buffers;
   SmallVector<Value> byteOffsets;
-  SmallVector<bool> isReadOnly;
 };
 
 void eraseWithViews(FusedOp op) {

@@ -43,6 +43,11 @@ SmallVector<Value> emitTile(const KernelContext &kernel) {
   SmallVector<Value> stored;
   for (auto [item, loaded] : llvm::zip(items, prefetched))
     stored.append(main.emitItem(item, loaded));
+  if (plan.reduction && plan.reduction->sweep) {
+    SweepEmitter summed(kernel, *plan.reduction->sweep);
+    for (const IndexExpr &item : kernel.dealItems(plan.reduction->sweep->items))
+      stored.append(summed.emitItem(item));
+  }
   for (const ::gpuprim::Sweep &edge : plan.edges) {
     builder.emitRarely(builder.emitCondition(edge.isNeeded), {}, [&] {
       SweepEmitter emitter(kernel, edge);
@@ -92,8 +97,7 @@ bool usesF64(Block &body) {
   });
 }
 
-void describe(gpu::GPUFuncOp function, const KernelContext &kernel,
-              ArrayRef<bool> isReadOnly) {
+void describe(gpu::GPUFuncOp function, const KernelContext &kernel) {
   Builder &builder = kernel.builder;
   UnitAttr unit = builder.getUnitAttr();
   function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), unit);
@@ -116,8 +120,8 @@ void describe(gpu::GPUFuncOp function, const KernelContext &kernel,
       attributes.set(kernel_attr::readonly, unit);
     arguments.push_back(attributes.getDictionary(builder.getContext()));
   };
-  for (auto [input, readOnly] : llvm::zip(kernel.problem.inputs, isReadOnly))
-    addBuffer(input.tensor, readOnly);
+  for (const ::gpuprim::ProblemInput &input : kernel.problem.inputs)
+    addBuffer(input.tensor, !input.mayBeOverwritten);
   for (const ::gpuprim::PlacedTensor &output : kernel.problem.outputs)
     addBuffer(output, false);
   arguments.resize(function.getNumArguments(), builder.getDictionaryAttr({}));
@@ -127,8 +131,7 @@ void describe(gpu::GPUFuncOp function, const KernelContext &kernel,
 } // namespace
 
 Kernel emitKernel(FusedOp op, StringRef name, const Problem &problem,
-                  const Plan &plan, const ::gpuprim::Target &target,
-                  ArrayRef<bool> isReadOnly) {
+                  const Plan &plan, const ::gpuprim::Target &target) {
   OpBuilder outer(op.getContext());
   SmallVector<Type> types(
       problem.inputs.size() + problem.outputs.size(),
@@ -157,7 +160,7 @@ Kernel emitKernel(FusedOp op, StringRef name, const Problem &problem,
   if (plan.slmBytes > 0)
     kernel.slm.replaceAllUsesWith(
         function.addWorkgroupAttribution(slmType, op.getLoc()));
-  describe(function, kernel, isReadOnly);
+  describe(function, kernel);
   return {function, llvm::to_vector(builder.getScalars())};
 }
 

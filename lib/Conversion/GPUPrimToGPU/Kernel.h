@@ -13,9 +13,7 @@ struct Kernel {
   SmallVector<HostScalar> scalars;
 };
 
-/// `isReadOnly` tells for each input that no output shares its bytes.
 Kernel emitKernel(FusedOp op, StringRef name, const ::gpuprim::Problem &problem,
-                  const ::gpuprim::Plan &plan, const ::gpuprim::Target &target,
-                  ArrayRef<bool> isReadOnly);
+                  const ::gpuprim::Plan &plan, const ::gpuprim::Target &target);
 
 } // namespace mlir::gpuprim

@@ -23,6 +23,25 @@ Value emitSumOffset(const KernelContext &kernel, size_t output,
   return kernel.builder.emit((slot + first) * sumBytes);
 }
 
+/// A work-item's items share a partial sum if they add to the same slots.
+struct Partials {
+  explicit Partials(const KernelContext &kernel) {
+    SmallVector<IndexExpr, 4> slots;
+    for (const IndexExpr &item :
+         kernel.dealItems(kernel.plan.getSummedSweep().items)) {
+      IndexExpr slot = atItem(kernel.plan.reduction->slot, item);
+      ofItem.push_back(llvm::find(slots, slot) - slots.begin());
+      if (ofItem.back() == slots.size()) {
+        slots.push_back(slot);
+        firstItems.push_back(item);
+      }
+    }
+  }
+
+  SmallVector<size_t> ofItem;
+  SmallVector<IndexExpr, 4> firstItems;
+};
+
 /// Neighbouring work-items with the same slot add to it once, together.
 void addToSlot(const KernelContext &kernel, Value sum, size_t output,
                const IndexExpr &slot, const IndexExpr &item) {
@@ -40,18 +59,19 @@ void addToSlot(const KernelContext &kernel, Value sum, size_t output,
     sum = arith::AddIOp::create(builder, sum, other.getShuffleResult());
   }
   IndexExpr isFirst = isAtMost(floorMod(kernel.getThread(), sharers), 0);
-  builder.emitIf(isFirst * isBelow(item, kernel.plan.main.items), [&] {
-    AtomicAddOp::create(builder, sum, kernel.slm,
-                        emitSumOffset(kernel, output, slot));
-    return SmallVector<Value>();
-  });
+  builder.emitIf(isFirst * isBelow(item, kernel.plan.getSummedSweep().items),
+                 [&] {
+                   AtomicAddOp::create(builder, sum, kernel.slm,
+                                       emitSumOffset(kernel, output, slot));
+                   return SmallVector<Value>();
+                 });
 }
 
 void addPartial(const KernelContext &kernel, Value partial, size_t output,
                 const IndexExpr &item) {
   KernelBuilder &builder = kernel.builder;
   const IndexExpr &slot = kernel.plan.reduction->slot;
-  int64_t lanes = kernel.plan.main.width;
+  int64_t lanes = kernel.plan.getSummedSweep().width;
   int64_t sharers =
       ::gpuprim::getUniformWidth(slot, ::gpuprim::LaneVariable, lanes, lanes);
   for (int64_t first = 0; first < lanes; first += sharers) {
@@ -104,26 +124,32 @@ SmallVector<Value> beginReduction(const KernelContext &kernel) {
       return SmallVector<Value>();
     });
   });
-  size_t count =
-      kernel.dealItems(kernel.plan.main.items).size() * kernel.outputs.size();
-  Type type = getLanesType(builder.getI32Type(), kernel.plan.main.width);
+  size_t count = Partials(kernel).firstItems.size() * kernel.outputs.size();
+  Type type =
+      getLanesType(builder.getI32Type(), kernel.plan.getSummedSweep().width);
   return SmallVector<Value>(count, builder.getConstant(type, 0));
 }
 
 SmallVector<Value> addToPartials(const KernelContext &kernel,
                                  ValueRange partials, ValueRange stored) {
-  SmallVector<Value> sums;
-  for (auto [partial, lanes] : llvm::zip_equal(partials, stored))
-    sums.push_back(arith::AddIOp::create(
-        kernel.builder, partial,
-        arith::ExtSIOp::create(kernel.builder, partial.getType(), lanes)));
+  SmallVector<Value> sums = partials;
+  size_t outputs = kernel.outputs.size();
+  Partials shared(kernel);
+  for (auto [position, lanes] : llvm::enumerate(stored)) {
+    Value &sum = sums[(shared.ofItem[position / outputs] * outputs) +
+                      (position % outputs)];
+    sum = arith::AddIOp::create(
+        kernel.builder, sum,
+        arith::ExtSIOp::create(kernel.builder, sum.getType(), lanes));
+  }
   return sums;
 }
 
 void finishReduction(const KernelContext &kernel, ValueRange partials) {
   gpu::BarrierOp::create(kernel.builder);
   size_t next = 0;
-  for (const IndexExpr &item : kernel.dealItems(kernel.plan.main.items))
+  Partials shared(kernel);
+  for (const IndexExpr &item : shared.firstItems)
     for (size_t output = 0; output < kernel.outputs.size(); ++output)
       addPartial(kernel, partials[next++], output, item);
   gpu::BarrierOp::create(kernel.builder);

@@ -5,11 +5,10 @@
 
 namespace mlir::gpuprim {
 
-/// Clears the sums in SLM. Returns zeroed partial sums: for each of the
-/// work-item's items in the main sweep, a vector for each output.
+/// Clears the sums in SLM. Returns the work-item's partial sums, zeroed.
 SmallVector<Value> beginReduction(const KernelContext &kernel);
 
-/// Adds stored lanes, ordered like the partial sums, to them.
+/// `stored` has, for each of the work-item's items, the lanes of each output.
 SmallVector<Value> addToPartials(const KernelContext &kernel,
                                  ValueRange partials, ValueRange stored);
 

@@ -16,6 +16,8 @@ SweepEmitter::SweepEmitter(const KernelContext &kernel,
       hasValue(kernel.problem.outputs.front().layout.isView()
                    ? 1
                    : sweep.isLogical) {
+  if (sweep.outputBitOffsets.empty() && sweep.isStored.dependsOn(LaneVariable))
+    hasValue *= sweep.isStored;
   auto split = [&](const IndexExpr &bitOffset, const IndexExpr &condition,
                    const PlacedTensor &tensor, bool isInSlm) {
     return ::gpuprim::splitIntoPieces(
@@ -116,11 +118,13 @@ SmallVector<Value> SweepEmitter::emitItem(const IndexExpr &item,
         builder, kernel.body, sweep.width, stagedOps, getInput, getIndex);
     for (auto [output, lanes] : llvm::enumerate(results)) {
       lanes = zeroUnless(hasValue, lanes, item);
-      if (kernel.problem.storesData)
+      if (!outputs.empty())
         storePieces(builder, lanes, kernel.outputs[output], outputs[output],
                     item);
     }
-    return kernel.plan.reduction ? results : SmallVector<Value>();
+    bool isSummed =
+        kernel.plan.reduction && &sweep == &kernel.plan.getSummedSweep();
+    return isSummed ? results : SmallVector<Value>();
   });
 }
 
