@@ -230,7 +230,9 @@ private:
   void addIdleTime() {
     auto units = static_cast<double>(target.computeUnits);
     double imbalance = std::ceil(groups / units) * units / groups;
-    double wait = latencyWeight + (hasBarrier ? barrierWeight : 0) +
+    // In a loop, a barrier also keeps work-items from running ahead.
+    double barrier = steps > 1 ? latencyWeight / 2 : barrierWeight;
+    double wait = latencyWeight + (hasBarrier ? barrier : 0) +
                   (serialWeight * (serialAccesses + itemsPerThread));
     // A loop's registers halve the work-groups that run at once, and one that
     // starts late waits through all of its steps again.

@@ -1,4 +1,4 @@
-// Numbers the tiles, in the output's order.
+// Numbers the tiles.
 #include "Grid.h"
 
 #include <algorithm>
@@ -8,11 +8,49 @@ namespace gpuprim {
 
 namespace {
 
-/// `count` tiles along `axis`.
+/// Tiles that run side by side should read about this much in one piece.
+constexpr int64_t neighbourhoodBytes = 1024;
+
+/// `count` tiles along `axis`, each `stride` tiles after the one before.
 struct GridDigit {
   int axis;
   IndexExpr count;
+  int64_t stride = 1;
 };
+
+/// Tiles whose reads share cache lines must run close in time, or each line
+/// comes from memory twice. Moves a few of them to the front.
+void groupNeighbours(const Tiling &tiling, const Target &target,
+                     std::vector<GridDigit> &digits) {
+  const Geometry *input = tiling.analysis->transposedInput;
+  if (!input)
+    return;
+  const Footprint &footprint =
+      tiling.inputs[input - tiling.analysis->inputs.data()].footprint;
+  if (footprint.alignment * input->access->elementBits >=
+      target.cacheLineBytes * 8)
+    return;
+  int64_t wanted = neighbourhoodBytes * 8 /
+                   (footprint.runElements * input->access->elementBits);
+  VariableSet cutAxes = 0;
+  for (const GridDigit &digit : digits)
+    cutAxes |= setOf(digit.axis);
+  if (cutAxes == 0)
+    return;
+  int axis = sortAxes(cutAxes, *input->access).front();
+  GridDigit &cut = *std::ranges::find(digits, axis, &GridDigit::axis);
+  if (!cut.count.isConstant() || &cut == &digits.front())
+    return;
+  int64_t count = cut.count.constant();
+  int64_t neighbours = std::min(count, 2 * wanted);
+  while (neighbours > 1 && count % neighbours != 0)
+    --neighbours;
+  if (neighbours < 2)
+    return;
+  cut.count = count / neighbours;
+  cut.stride = neighbours;
+  digits.insert(digits.begin(), {axis, neighbours});
+}
 
 /// Spreads the values of `variable` over `digits`. Returns how many there are.
 IndexExpr numberTiles(const Tile &tile, std::vector<GridDigit> digits,
@@ -27,7 +65,7 @@ IndexExpr numberTiles(const Tile &tile, std::vector<GridDigit> digits,
   for (const GridDigit &digit : digits) {
     IndexExpr number =
         &digit == &digits.back() ? reader.takeRest() : reader.take(digit.count);
-    origins[digit.axis] += number * tile.sizes[digit.axis];
+    origins[digit.axis] += number * (digit.stride * tile.sizes[digit.axis]);
   }
   return total;
 }
@@ -64,7 +102,7 @@ std::vector<int> sortAxes(VariableSet axes, const Access &access) {
   return order;
 }
 
-Grid makeGrid(const Tiling &tiling) {
+Grid makeGrid(const Tiling &tiling, const Target &target) {
   const Space &space = tiling.analysis->space;
   const Tile &tile = tiling.tile;
   std::vector<GridDigit> spread;
@@ -73,6 +111,7 @@ Grid makeGrid(const Tiling &tiling) {
   for (int axis : sortAxes(all & ~tile.whole, space.getLead()))
     (space.axes[axis].isReduced ? looped : spread)
         .push_back({axis, ceilDiv(space.axes[axis].extent, tile.sizes[axis])});
+  groupNeighbours(tiling, target, spread);
 
   Grid grid{.origins = std::vector<IndexExpr>(space.axes.size())};
   grid.groups = numberTiles(tile, spread, GroupVariable, grid.origins);

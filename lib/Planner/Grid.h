@@ -37,7 +37,7 @@ struct Grid {
                      std::span<const IndexExpr> locals) const;
 };
 
-Grid makeGrid(const Tiling &tiling);
+Grid makeGrid(const Tiling &tiling, const Target &target);
 
 /// `axes` in the order in which the digits of `access` first use them. Those
 /// that it does not use come last.

@@ -30,7 +30,7 @@ class Scheduler {
 public:
   Scheduler(const Tiling &tiling, const Target &target)
       : tiling(tiling), space(tiling.analysis->space), shape(tiling.sweep),
-        target(target), grid(makeGrid(tiling)) {
+        target(target), grid(makeGrid(tiling, target)) {
     VariableSet others = setOf(space.getAxisCount()) - 1;
     for (int axis : shape.runAxes) {
       others &= ~setOf(axis);
@@ -53,9 +53,6 @@ public:
     addMainSweep();
     addHeadSweep();
     addTailSweep();
-    if (shape.sumsApart)
-      addSumSweep();
-
     plan.explanation = explain(tiling, cost, plan);
     return std::move(plan);
   }
@@ -126,9 +123,8 @@ private:
                 .isStored = isStored * row.exists,
                 .isLogical = grid.at(space.isLogical, locals)};
 
-    if (space.storesData)
-      for (const Access &output : space.outputs)
-        sweep.outputBitOffsets.push_back(getBitOffset(output, row, position));
+    for (const Access &output : space.outputs)
+      sweep.outputBitOffsets.push_back(getBitOffset(output, row, position));
     for (const IndexExpr &index : space.indices)
       sweep.indices.push_back(grid.at(index, locals));
     for (size_t input = 0; input < space.inputs.size(); ++input) {
@@ -154,31 +150,13 @@ private:
     IndexExpr position = row.head + distance + getLane(shape.width);
     std::vector<IndexExpr> locals = getLocals(row, position);
     if (!space.trailers.empty())
-      addReduction();
+      addReduction(locals);
     addStages(locals);
     plan.main =
         makeSweep(shape.getItems(), shape.width, row, position,
                   ownsGranule(row, distance) *
                       isAtMost(row.head + distance + shape.width, remaining));
     markStreamedInputs();
-    if (plan.reduction && !shape.sumsApart)
-      plan.reduction->slot = getSlot(locals);
-  }
-
-  /// Covers just the tile, whatever its alignment, and stores nothing.
-  void addSumSweep() {
-    int64_t vectors = ceilDiv(shape.runElements, shape.width);
-    DigitReader item(getItem(vectors * shape.rows));
-    IndexExpr position =
-        item.take(vectors) * shape.width + getLane(shape.width);
-    Row row = getRow(item.takeRest());
-    IndexExpr isOwned = isBelow(position, owned);
-    Sweep &sweep = plan.reduction->sweep.emplace(
-        makeSweep(vectors * shape.rows, shape.width, row, position,
-                  isOwned * isBelow(position, remaining)));
-    sweep.outputBitOffsets.clear();
-    // Lanes past the run add 0, but must add it to some slot.
-    plan.reduction->slot = getSlot(getLocals(row, position)) * isOwned;
   }
 
   void addStages(std::span<const IndexExpr> locals) {
@@ -252,34 +230,22 @@ private:
     sweep.isNeeded = isBelow(remaining, owned + shape.granule);
   }
 
-  VariableSet getKeptAxes() const {
+  void addReduction(std::span<const IndexExpr> sweepLocals) {
+    Reduction reduction{.slots = 1, .trailers = space.trailers};
     VariableSet kept = 0;
     for (int axis = 0; axis < space.getAxisCount(); ++axis)
       if (!space.axes[axis].isReduced)
         kept |= setOf(axis);
-    return kept;
-  }
-
-  IndexExpr getSlot(std::span<const IndexExpr> locals) const {
-    IndexExpr slot = 0;
-    int64_t stride = 1;
-    for (int axis : sortAxes(getKeptAxes(), space.getLead())) {
-      slot += locals[axis] * stride;
-      stride *= tiling.tile.sizes[axis];
-    }
-    return slot;
-  }
-
-  void addReduction() {
-    Reduction reduction{.slots = 1, .trailers = space.trailers};
-    std::vector<int> order = sortAxes(getKeptAxes(), space.getLead());
-    for (int axis : order)
+    std::vector<int> order = sortAxes(kept, space.getLead());
+    for (int axis : order) {
+      reduction.slot += sweepLocals[axis] * reduction.slots;
       reduction.slots *= tiling.tile.sizes[axis];
+    }
     DigitReader slot(getItem(reduction.slots));
     std::vector<IndexExpr> locals(space.axes.size());
     for (int axis : order)
       locals[axis] = slot.take(tiling.tile.sizes[axis]);
-    reduction.isStored = grid.isInside(space, getKeptAxes(), locals);
+    reduction.isStored = grid.isInside(space, kept, locals);
     for (Reduction::Trailer &trailer : reduction.trailers)
       trailer.byteOffset = grid.at(trailer.byteOffset, locals);
     plan.slmBytes = roundUp(reduction.slots * 4 *

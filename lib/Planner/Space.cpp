@@ -307,11 +307,7 @@ Result<Space> makeSpace(const Problem &problem) {
     return makeError("the result has ", digits.size(),
                      " dims and blocks, and the limit is ", maxAxes);
 
-  Space space{.storesData = problem.storesData,
-              .mayReadTwice =
-                  problem.storesData &&
-                  std::ranges::none_of(problem.inputs,
-                                       &ProblemInput::mayBeOverwritten)};
+  Space space;
   std::vector<IndexExpr> index = addAxes(space, problem, digits);
   space.chooseNominalSymbol(Space::largeElements);
   VariableSet paddedDims = 0;

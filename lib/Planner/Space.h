@@ -27,9 +27,6 @@ struct Space {
   /// The value that the cost model takes each symbol to have.
   int64_t nominalSymbol = 1;
   bool mayStage = true;
-  bool storesData = true;
-  /// Whether a second sweep would find the inputs unchanged.
-  bool mayReadTwice = false;
 
   /// How large a dynamic problem is taken to be.
   static constexpr int64_t largeElements = 1 << 26;

@@ -104,14 +104,10 @@ std::optional<SweepShape> shapeSweep(const Analysis &analysis, const Tile &tile,
   int64_t lengthAlignment = findRun(analysis, tile, sweep);
   int64_t exactWidth = std::min(sweep.alignment, lengthAlignment);
   sweep.width = std::min(maxWidth, floorPowerOfTwo(sweep.runElements));
-  // A reduction's lanes must meet the same sums at each step, so its sweep has
-  // no edges. That is better than a second sweep, down to stores of a word.
-  bool sumsWhileStoring =
-      !space.trailers.empty() && (exactWidth >= 4 || !space.mayReadTwice);
-  // In a short run the edges would be most of the work.
-  if (sumsWhileStoring || sweep.runElements < 2 * sweep.width)
+  // A reduction's lanes must meet the same sums at each step, so it has no
+  // edges. In a short run the edges would be most of the work.
+  if (!space.trailers.empty() || sweep.runElements < 2 * sweep.width)
     sweep.width = std::min(sweep.width, exactWidth);
-  sweep.sumsApart = !space.trailers.empty() && sweep.width > exactWidth;
   if (space.hasNibbleOutput() && analysis.lead.hasUnitStride) {
     // Both halves of a byte must fall to one work-item.
     if (sweep.alignment < 2)
@@ -122,8 +118,7 @@ std::optional<SweepShape> shapeSweep(const Analysis &analysis, const Tile &tile,
   const Access &lead = space.getLead();
   int64_t sector =
       std::min(target.sectorBytes, lead.alignment) * 8 / lead.elementBits;
-  bool ownsSectors = sweep.isCut &&
-                     (space.trailers.empty() || sweep.sumsApart) &&
+  bool ownsSectors = sweep.isCut && space.trailers.empty() &&
                      analysis.lead.hasUnitStride && sweep.alignment < sector &&
                      sweep.runElements >= 2 * sector;
   sweep.granule = ownsSectors ? std::max(sector, sweep.width) : sweep.width;
@@ -199,7 +194,8 @@ bool sizeGroup(Tiling &tiling, const Target &target) {
   tiling.groupSize = roundUp(std::max<int64_t>(ceilDiv(items, rounds), 1),
                              target.subGroupSize);
   // The rest of the SLM is for the padding that avoids bank conflicts.
-  return rounds <= maxItemsPerThread && slmBytes * 5 <= target.slmBytes * 4;
+  return rounds <= maxItemsPerThread * (tiling.sweep.width == 1 ? 2 : 1) &&
+         slmBytes * 5 <= target.slmBytes * 4;
 }
 
 } // namespace

@@ -49,8 +49,6 @@ struct SweepShape {
   int64_t granule = 1;
   int64_t vectorsPerRow = 1;
   int64_t rows = 1;
-  /// Whether a reduction needs a sweep of its own.
-  bool sumsApart = false;
 
   int64_t getItems() const { return rows * vectorsPerRow; }
 };

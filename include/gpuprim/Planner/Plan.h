@@ -67,7 +67,6 @@ struct Sweep {
   /// Where this fails the element is padding: zero, or untouched in a view.
   IndexExpr isLogical;
   std::vector<Read> inputs;
-  /// Empty if the sweep only feeds a reduction.
   std::vector<IndexExpr> outputBitOffsets;
   /// The values of `Problem::indices`.
   std::vector<IndexExpr> indices;
@@ -84,9 +83,7 @@ struct Reduction {
 
   /// SLM starts with 32-bit sums, this many for each output in turn.
   int64_t slots = 0;
-  /// Computes the values again, if the main sweep shifts from step to step.
-  std::optional<Sweep> sweep;
-  /// The slot to which a lane of the summed sweep adds. The same at each step.
+  /// The slot to which a lane of the main sweep adds. The same at each step.
   IndexExpr slot;
   /// Whether the slot that is the item belongs in the trailers.
   IndexExpr isStored;
@@ -118,10 +115,6 @@ struct Plan {
 
   /// For people: the tile, the accesses and the cost.
   std::string explanation;
-
-  const Sweep &getSummedSweep() const {
-    return reduction->sweep ? *reduction->sweep : main;
-  }
 };
 
 } // namespace gpuprim

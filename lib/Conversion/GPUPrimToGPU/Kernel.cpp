@@ -43,11 +43,6 @@ SmallVector<Value> emitTile(const KernelContext &kernel) {
   SmallVector<Value> stored;
   for (auto [item, loaded] : llvm::zip(items, prefetched))
     stored.append(main.emitItem(item, loaded));
-  if (plan.reduction && plan.reduction->sweep) {
-    SweepEmitter summed(kernel, *plan.reduction->sweep);
-    for (const IndexExpr &item : kernel.dealItems(plan.reduction->sweep->items))
-      stored.append(summed.emitItem(item));
-  }
   for (const ::gpuprim::Sweep &edge : plan.edges) {
     builder.emitRarely(builder.emitCondition(edge.isNeeded), {}, [&] {
       SweepEmitter emitter(kernel, edge);

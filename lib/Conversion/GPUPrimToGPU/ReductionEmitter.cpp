@@ -27,8 +27,7 @@ Value emitSumOffset(const KernelContext &kernel, size_t output,
 struct Partials {
   explicit Partials(const KernelContext &kernel) {
     SmallVector<IndexExpr, 4> slots;
-    for (const IndexExpr &item :
-         kernel.dealItems(kernel.plan.getSummedSweep().items)) {
+    for (const IndexExpr &item : kernel.dealItems(kernel.plan.main.items)) {
       IndexExpr slot = atItem(kernel.plan.reduction->slot, item);
       ofItem.push_back(llvm::find(slots, slot) - slots.begin());
       if (ofItem.back() == slots.size()) {
@@ -59,19 +58,18 @@ void addToSlot(const KernelContext &kernel, Value sum, size_t output,
     sum = arith::AddIOp::create(builder, sum, other.getShuffleResult());
   }
   IndexExpr isFirst = isAtMost(floorMod(kernel.getThread(), sharers), 0);
-  builder.emitIf(isFirst * isBelow(item, kernel.plan.getSummedSweep().items),
-                 [&] {
-                   AtomicAddOp::create(builder, sum, kernel.slm,
-                                       emitSumOffset(kernel, output, slot));
-                   return SmallVector<Value>();
-                 });
+  builder.emitIf(isFirst * isBelow(item, kernel.plan.main.items), [&] {
+    AtomicAddOp::create(builder, sum, kernel.slm,
+                        emitSumOffset(kernel, output, slot));
+    return SmallVector<Value>();
+  });
 }
 
 void addPartial(const KernelContext &kernel, Value partial, size_t output,
                 const IndexExpr &item) {
   KernelBuilder &builder = kernel.builder;
   const IndexExpr &slot = kernel.plan.reduction->slot;
-  int64_t lanes = kernel.plan.getSummedSweep().width;
+  int64_t lanes = kernel.plan.main.width;
   int64_t sharers =
       ::gpuprim::getUniformWidth(slot, ::gpuprim::LaneVariable, lanes, lanes);
   for (int64_t first = 0; first < lanes; first += sharers) {
@@ -125,8 +123,7 @@ SmallVector<Value> beginReduction(const KernelContext &kernel) {
     });
   });
   size_t count = Partials(kernel).firstItems.size() * kernel.outputs.size();
-  Type type =
-      getLanesType(builder.getI32Type(), kernel.plan.getSummedSweep().width);
+  Type type = getLanesType(builder.getI32Type(), kernel.plan.main.width);
   return SmallVector<Value>(count, builder.getConstant(type, 0));
 }
 

@@ -16,8 +16,7 @@ SweepEmitter::SweepEmitter(const KernelContext &kernel,
       hasValue(kernel.problem.outputs.front().layout.isView()
                    ? 1
                    : sweep.isLogical) {
-  if (sweep.outputBitOffsets.empty() && sweep.isStored.dependsOn(LaneVariable))
-    hasValue *= sweep.isStored;
+
   auto split = [&](const IndexExpr &bitOffset, const IndexExpr &condition,
                    const PlacedTensor &tensor, bool isInSlm) {
     return ::gpuprim::splitIntoPieces(
@@ -118,13 +117,11 @@ SmallVector<Value> SweepEmitter::emitItem(const IndexExpr &item,
         builder, kernel.body, sweep.width, stagedOps, getInput, getIndex);
     for (auto [output, lanes] : llvm::enumerate(results)) {
       lanes = zeroUnless(hasValue, lanes, item);
-      if (!outputs.empty())
+      if (kernel.problem.storesData)
         storePieces(builder, lanes, kernel.outputs[output], outputs[output],
                     item);
     }
-    bool isSummed =
-        kernel.plan.reduction && &sweep == &kernel.plan.getSummedSweep();
-    return isSummed ? results : SmallVector<Value>();
+    return kernel.plan.reduction ? results : SmallVector<Value>();
   });
 }
 
