@@ -46,6 +46,7 @@ class Plan:
     traffic: Traffic | None
 
 
+DRIVERS = ("reorder", "binary", "sum", "shuffle")
 OPERAND = re.compile(
     r"(input \d+|output): (\d+) messages of (\d+) B a work-item"
     r"(?:, (\d+) useful B, lines by message (\d+) \(fewest (\d+)\),"
@@ -56,7 +57,10 @@ OPERAND = re.compile(
 def read_problems(batch: Path, *selection: str) -> list[Problem]:
     """Leaves out the invalid ones. A problem's name is its label, if it has one."""
     problems = []
-    listed = tools.run("gpuprim-bench", f"--batch={batch}", *selection, "--list")
+    # oneDNN's lists name no driver, but lie in a folder that is named after it.
+    folder = batch.resolve().parent.name
+    driver = [f"--{folder}"] if folder in DRIVERS else []
+    listed = tools.run("gpuprim-bench", *driver, f"--batch={batch}", *selection, "--list")
     for line in listed.splitlines():
         mlir = tools.run("gpuprim-bench", *line.split(), "--emit-mlir")
         label = re.search(r'_n"(.+)"$', line)
