@@ -60,7 +60,9 @@ def read_problems(batch: Path, *selection: str) -> list[Problem]:
     # oneDNN's lists name no driver, but lie in a folder that is named after it.
     folder = batch.resolve().parent.name
     driver = [f"--{folder}"] if folder in DRIVERS else []
-    listed = tools.run("gpuprim-bench", *driver, f"--batch={batch}", *selection, "--list")
+    listed = tools.run(
+        "gpuprim-bench", *driver, f"--batch={batch}", *selection, "--list"
+    )
     for line in listed.splitlines():
         mlir = tools.run("gpuprim-bench", *line.split(), "--emit-mlir")
         label = re.search(r'_n"(.+)"$', line)

@@ -14,6 +14,7 @@ struct IntelFamily {
   int64_t cores;
   int64_t threadsPerCore;
   int64_t slmPerCore = 131072;
+  int64_t registerBytesPerThread = 4096;
   int64_t groupSize = 256;
   int64_t maxBuffers = 192;
   bool hasF64 = true;
@@ -37,6 +38,7 @@ constexpr Target describeIntel(const IntelFamily &family) {
           .vectorAlignment = 4,
           .computeUnits = family.cores,
           .residentItems = residentItems,
+          .registerBytes = family.registerBytesPerThread / subGroupSize,
           .maxBuffers = family.maxBuffers,
           .hasF64 = family.hasF64,
           .branchesAwaitLoads = true};
@@ -60,8 +62,14 @@ constexpr std::array targets = {
                    .groupSize = 512,
                    .hasF64 = false}),
     // One of a Max 1550's two stacks, which the driver offers as two devices.
-    describeIntel({.name = "xe-hpc", .cores = 64, .threadsPerCore = 64}),
-    describeIntel({.name = "xe2", .cores = 20, .threadsPerCore = 64}),
+    describeIntel({.name = "xe-hpc",
+                   .cores = 64,
+                   .threadsPerCore = 64,
+                   .registerBytesPerThread = 8192}),
+    describeIntel({.name = "xe2",
+                   .cores = 20,
+                   .threadsPerCore = 64,
+                   .registerBytesPerThread = 8192}),
     Target{.name = "sm_90",
            .format = KernelFormat::PTX,
            .subGroupSize = 32,
@@ -73,6 +81,7 @@ constexpr std::array targets = {
            .vectorAlignment = 16,
            .computeUnits = 132,
            .residentItems = 2048,
+           .registerBytes = 1024,
            .maxBuffers = 384,
            .hasF64 = true},
 };

@@ -198,6 +198,15 @@ bool sizeGroup(Tiling &tiling, const Target &target) {
          slmBytes * 5 <= target.slmBytes * 4;
 }
 
+/// A reduction keeps a sum for each lane of each item, all through its loop.
+bool sumsFitRegisters(const Tiling &tiling, const Target &target) {
+  const Space &space = tiling.analysis->space;
+  int64_t rounds = ceilDiv(tiling.sweep.getItems(), tiling.groupSize);
+  int64_t bytes = rounds * tiling.sweep.width * std::ssize(space.outputs) * 4;
+  return space.trailers.empty() || rounds <= 1 ||
+         bytes * 4 <= target.registerBytes;
+}
+
 } // namespace
 
 Analysis::Analysis(Space analyzed, bool isFlattened)
@@ -252,7 +261,7 @@ std::optional<Tiling> makeTiling(const Analysis &analysis,
     }
     tiling.inputs.push_back(std::move(input));
   }
-  if (!sizeGroup(tiling, target))
+  if (!sizeGroup(tiling, target) || !sumsFitRegisters(tiling, target))
     return std::nullopt;
   return tiling;
 }

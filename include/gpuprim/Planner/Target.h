@@ -30,6 +30,8 @@ struct Target {
   int64_t computeUnits;
   /// Work-items that one compute unit holds at a time.
   int64_t residentItems;
+  /// The registers that a work-item can fill before it spills.
+  int64_t registerBytes;
   /// The most buffers that one kernel may take.
   int64_t maxBuffers;
   bool hasF64;

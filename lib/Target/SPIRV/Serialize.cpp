@@ -266,6 +266,9 @@ private:
                                                          : spv::OpSLessThan,
                                    writer.getType(builder.getI1Type()),
                                    {idOf(counter), idOf(loop.getUpperBound())});
+    // A body is sized to fit the registers, and copies of it would spill.
+    writer.emit(spv::OpLoopMerge,
+                {exit, latch, spv::LoopControlDontUnrollMask});
     writer.emit(spv::OpBranchConditional, {goesOn, body, exit});
 
     beginBlock(body);
