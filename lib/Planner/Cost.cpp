@@ -39,6 +39,10 @@ constexpr double roundShare = 0.028;
 /// The same, for the square of the bytes that it loads beyond the free ones.
 constexpr double registerShare = 3e-5;
 constexpr double freeBytesPerThread = 48;
+/// The same, if a work-item moved nothing: with a barrier between its loads and
+/// stores, it must move `busyBytesPerThread` to keep the memory busy.
+constexpr double starvationShare = 0.1;
+constexpr double busyBytesPerThread = 64;
 /// As a share of the whole, if work-groups left a compute unit empty.
 constexpr double vacancyShare = 0.4;
 
@@ -223,6 +227,9 @@ private:
     cost.instructions += usefulBytes * ((roundShare * fullRounds) +
                                         (registerShare * excess * excess) +
                                         (vacancyShare * vacancy));
+    double moved = usefulBytes / (groups * steps * static_cast<double>(tiling.groupSize));
+    if (hasBarrier && groups > static_cast<double>(target.computeUnits))
+      cost.instructions += usefulBytes * starvationShare * std::max(1 - (moved / busyBytesPerThread), 0.0);
     if (sweep.alignment < sweep.granule || sweep.runElements % sweep.width != 0)
       serialAccesses += edgeAccesses;
   }

@@ -1,4 +1,5 @@
 gpuprim_add_unittest(PlannerTests
+  PlanTest.cpp
   RandomPlanTest.cpp
   Simulator.cpp
   LINK GPUPrimPlanner)

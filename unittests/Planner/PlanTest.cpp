@@ -1,0 +1,84 @@
+// What plans of typical problems must look like, on every target.
+#include "gpuprim/Planner/Lanes.h"
+#include "gpuprim/Planner/Planner.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+using namespace gpuprim;
+
+namespace {
+
+Problem makeReorder(const std::vector<IndexExpr> &shape, std::string_view from,
+                    std::string_view to, int64_t bits) {
+  auto place = [&](std::string_view tag) {
+    return PlacedTensor{.layout = *Layout::parseTag(tag), .shape = shape, .elementBits = bits, .alignment = 64};
+  };
+  Problem problem{.outputs = {place(to)}, .inputs = {{place(from)}}};
+  for (int dim = 0; dim < std::ssize(shape); ++dim)
+    problem.inputs.front().index.push_back(Problem::getDim(dim));
+  return problem;
+}
+
+class PlanTest : public testing::TestWithParam<const char *> {
+protected:
+  Target target = *findTarget(GetParam());
+
+  Plan planOnly(const Problem &problem) {
+    std::vector<Plan> plans = *makePlans(problem, target);
+    EXPECT_EQ(plans.size(), 1U);
+    EXPECT_LE(plans.front().slmBytes, target.slmBytes);
+    EXPECT_EQ(plans.front().groupSize % target.subGroupSize, 0);
+    return plans.front();
+  }
+
+  int64_t getStoreBytes(const Plan &plan, int64_t bits) {
+    return splitIntoPieces({.bitOffset = plan.main.outputBitOffsets.front(), .lanes = plan.main.width, .laneBits = bits, .baseAlignment = 64}, target.vectorAlignment).getBytes();
+  }
+};
+
+TEST_P(PlanTest, CopiesWithoutSlm) {
+  Plan plan = planOnly(makeReorder({37, 1001, 513}, "abc", "abc", 16));
+  EXPECT_TRUE(plan.stages.empty());
+  EXPECT_EQ(getStoreBytes(plan, 16), 16);
+}
+
+TEST_P(PlanTest, KeepsWideAccessesInAnOddTranspose) {
+  Plan plan = planOnly(makeReorder({5003, 7001}, "ab", "ba", 8));
+  ASSERT_EQ(plan.stages.size(), 1U);
+  EXPECT_EQ(plan.stages.front().chunkBytes, 16);
+  EXPECT_EQ(getStoreBytes(plan, 8), 16);
+}
+
+TEST_P(PlanTest, ChecksNoBoundsWhereTilesDivideTheTensor) {
+  Plan plan = planOnly(makeReorder({6144, 6144}, "ab", "ba", 32));
+  EXPECT_EQ(plan.stages.front().isNeeded, 1);
+  EXPECT_EQ(plan.main.isStored, 1);
+  EXPECT_TRUE(plan.edges.empty());
+}
+
+TEST_P(PlanTest, FlagsBuffersOfFourGigabytes) {
+  EXPECT_FALSE(planOnly(makeReorder({1 << 15, 1 << 14}, "ab", "ba", 32)).hasLargeBuffers);
+  EXPECT_TRUE(planOnly(makeReorder({1 << 15, 1 << 15}, "ab", "ba", 32)).hasLargeBuffers);
+}
+
+TEST_P(PlanTest, ChoosesAVariantByRunTimeSize) {
+  std::vector<Plan> plans = *makePlans(
+      makeReorder({IndexExpr::symbol(0, {.low = 1}), IndexExpr::symbol(1, {.low = 1})}, "ab", "ba", 16), target);
+  auto choose = [&](int64_t extent) {
+    return *std::ranges::find_if(plans, [&](const Plan &plan) {
+      return evaluate(plan.guard, [&](const Atom &) { return extent; }) != 0;
+    });
+  };
+  EXPECT_EQ(choose(4096).stages.front().shift, 0);
+  EXPECT_EQ(getStoreBytes(choose(4096), 16), 16);
+  EXPECT_NE(choose(4097).stages.front().shift, 0);
+  EXPECT_TRUE(choose(4097).isNarrow);
+  EXPECT_TRUE(choose(30).stages.empty());
+  EXPECT_FALSE(choose(1 << 16).isNarrow);
+}
+
+INSTANTIATE_TEST_SUITE_P(Targets, PlanTest, testing::Values("gen9", "xe-hpg", "xe-hpc", "sm_90"));
+
+} // namespace
