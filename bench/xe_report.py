@@ -21,21 +21,25 @@ Nothing here was timed: a speed is a model. docs/intel.md explains the columns.
 """
 
 
-def parse_count(text: str) -> int:
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"expected a number above 0, found {text!r}")
-    return int(text)
-
-
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("lists", nargs="*", type=Path, help="further benchdnn lists, or folders")
-    add("--sample", type=parse_count, default=20, help="problems from each of those")
-    add("--seed", type=parse_count, default=1, help="seed of the sample")
+    add(
+        "--sample",
+        type=tools.parse_count,
+        default=20,
+        help="problems from each of those",
+    )
+    add("--seed", type=tools.parse_count, default=1, help="seed of the sample")
     add("--no-suites", action="store_true", help="take only the lists given")
     add("--device", action="append", choices=DEVICES, help="default: all")
-    add("--jobs", type=parse_count, default=os.cpu_count(), help="builds at a time")
+    add(
+        "--jobs",
+        type=tools.parse_count,
+        default=os.cpu_count(),
+        help="builds at a time",
+    )
     arguments = parser.parse_args()
     if arguments.no_suites and not arguments.lists:
         parser.error("--no-suites needs a list")

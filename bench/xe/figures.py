@@ -14,6 +14,7 @@ from xe.tools import ToolError
 
 @dataclass(frozen=True)
 class TileFigures:
+    groups: int
     #: What one thread sends for a tile.
     messages: dict[Message, float]
     bytes_per_message: float
@@ -44,7 +45,7 @@ def measure_tile(plan: plans.Plan, code: ocloc.MachineCode) -> TileFigures | Non
         return None
     messages: dict[Message, float] = defaultdict(float)
     instructions = 0.0
-    counts = interior.count_runs(code.instructions, plan, code.simd)
+    counts = interior.count_runs(code.instructions, traffic, plan.steps)
     for instruction, runs in zip(code.instructions, counts, strict=True):
         instructions += runs * math.ceil(instruction.lanes / INSTRUCTION_LANES)
         if instruction.message and runs > 0:
@@ -57,6 +58,7 @@ def measure_tile(plan: plans.Plan, code: ocloc.MachineCode) -> TileFigures | Non
     unplanned = max(sent - sum(operand.messages for operand in traffic.operands), 0)
     useful = sum(operand.useful_bytes for operand in full)
     return TileFigures(
+        groups=plan.groups,
         messages=dict(messages),
         bytes_per_message=useful / (sum(each.messages for each in full) + unplanned),
         instructions_per_byte=instructions * threads / useful,

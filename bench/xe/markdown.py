@@ -12,7 +12,13 @@ LINE_LIMIT = 1.25
 
 COLUMNS = [
     *["Problem", "SIMD", "Spilled B", "SLM B", "Threads a core"],
-    *["Global messages", "SLM messages", "B a message", "Instructions a B"],
+    *[
+        "Work-groups",
+        "Global messages",
+        "SLM messages",
+        "B a message",
+        "Instructions a B",
+    ],
     *["Lines by message", "Lines by tile", "SLM cycles", "Modelled speed"],
 ]
 
@@ -34,6 +40,7 @@ def format_tile(tile: TileFigures, device: Device) -> list[str]:
     if device.product:
         speed = f"{min(device.product.budget / tile.instructions_per_byte, 1):.0%}"
     return [
+        str(tile.groups),
         format_messages(tile.messages, is_slm=False),
         format_messages(tile.messages, is_slm=True),
         f"{tile.bytes_per_message:.0f}",

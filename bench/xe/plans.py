@@ -39,6 +39,8 @@ class Traffic:
 @dataclass(frozen=True)
 class Plan:
     spirv: Path
+    #: 0 if it depends on run-time sizes.
+    groups: int
     group_size: int
     #: The tiles that a work-group takes in turn.
     steps: int
@@ -46,7 +48,6 @@ class Plan:
     traffic: Traffic | None
 
 
-DRIVERS = ("reorder", "binary", "sum", "shuffle")
 OPERAND = re.compile(
     r"(input \d+|output): (\d+) messages of (\d+) B a work-item"
     r"(?:, (\d+) useful B, lines by message (\d+) \(fewest (\d+)\),"
@@ -57,12 +58,7 @@ OPERAND = re.compile(
 def read_problems(batch: Path, *selection: str) -> list[Problem]:
     """Leaves out the invalid ones. A problem's name is its label, if it has one."""
     problems = []
-    # oneDNN's lists name no driver, but lie in a folder that is named after it.
-    folder = batch.resolve().parent.name
-    driver = [f"--{folder}"] if folder in DRIVERS else []
-    listed = tools.run(
-        "gpuprim-bench", *driver, f"--batch={batch}", *selection, "--list"
-    )
+    listed = tools.run("gpuprim-bench", *tools.name_batch(batch), *selection, "--list")
     for line in listed.splitlines():
         mlir = tools.run("gpuprim-bench", *line.split(), "--emit-mlir")
         label = re.search(r'_n"(.+)"$', line)
@@ -99,7 +95,8 @@ def compile_problem(problem: Problem, target: str, folder: Path) -> list[Plan]:
     plans = []
     for kernel, text in dict(zip(parts[::2], parts[1::2], strict=True)).items():
         (spirv,) = folder.glob(f"*.{kernel}.spv")
+        (groups,) = find_numbers(r"(\d+) work-groups of", text, 0)
         (group_size,) = find_numbers(r"work-groups of (\d+)", text)
         (steps,) = find_numbers(r"over (\d+) tiles", text, 1)
-        plans.append(Plan(spirv, group_size, steps, parse_traffic(text)))
+        plans.append(Plan(spirv, groups, group_size, steps, parse_traffic(text)))
     return plans

@@ -1,5 +1,6 @@
 """Finds and runs the programs that the reports need."""
 
+import argparse
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent.parent
 SUITES = [BENCH / "headline.txt", BENCH / "irregular.txt"]
+DRIVERS = ("reorder", "binary", "sum", "shuffle")
 
 
 class ToolError(Exception):
@@ -35,3 +37,16 @@ def run(name: str, *arguments: str | Path, stdin: str = "") -> str:
         cause = (result.stderr or result.stdout).strip()
         raise ToolError(f"{name} failed with status {result.returncode}: {cause}")
     return result.stdout
+
+
+def name_batch(path: Path) -> list[str]:
+    """oneDNN's lists name no driver, but lie in a folder that is named after it."""
+    folder = path.resolve().parent.name
+    driver = [f"--{folder}"] if folder in DRIVERS else []
+    return [*driver, f"--batch={path}"]
+
+
+def parse_count(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"expected a number above 0, found {text!r}")
+    return int(text)

@@ -1,0 +1,100 @@
+#!/usr/bin/env python3
+"""Checks and times gpuprim on an Intel GPU, and writes a report to send to us.
+
+The report holds the commands' output, the GPU's name and the system's version.
+"""
+
+import argparse
+import platform
+import shlex
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from xe import tools
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    arguments: list[str]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("lists", nargs="*", type=Path, help="lists to time, in place of the suites")
+    add("--device", default="level-zero", help="from gpuprim-run --list-devices")
+    add(
+        "--checks", type=tools.parse_count, default=1000, help="small problems to check"
+    )
+    add("--output", type=Path, default=Path("gpuprim-report.md"), help="the report")
+    return parser.parse_args()
+
+
+def describe_device(wanted: str) -> str:
+    """`wanted` may leave out the number after the colon."""
+    devices = tools.run("gpuprim-run", "--list-devices").splitlines()
+    for line in devices:
+        name = line.split()[0]
+        if wanted in (name, name.partition(":")[0]):
+            return line
+    found = "\n".join(devices) or "none"
+    raise tools.ToolError(f"there is no device {wanted!r}. The devices are:\n{found}")
+
+
+def list_steps(arguments: argparse.Namespace) -> list[Step]:
+    steps = [Step("Values", [f"--random=small:{arguments.checks}", "--seed=1"])]
+    for path in arguments.lists or tools.SUITES:
+        batch = tools.name_batch(path)
+        # A bad list should not come to light after the other steps have run.
+        tools.run("gpuprim-bench", *batch, "--list")
+        steps.append(Step(f"Values and speed: {path.name}", ["--mode=P", *batch]))
+    return steps
+
+
+def run_step(step: Step, device: str) -> tuple[bool, str]:
+    """Shows the output as it comes. Returns whether all passed, and a section."""
+    arguments = [f"--device={device}", *step.arguments]
+    lines = ["$ " + shlex.join(["gpuprim-bench", *arguments]) + "\n"]
+    print(lines[0], end="", flush=True)
+    with subprocess.Popen(
+        [tools.find("gpuprim-bench"), *arguments],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        for line in process.stdout or []:
+            print(line, end="", flush=True)
+            lines.append(line)
+    passed = process.returncode == 0
+    verdict = "Passed." if passed else f"FAILED with status {process.returncode}."
+    output = "".join("    " + line for line in lines)
+    return passed, f"\n## {step.title}\n\n{verdict}\n\n{output}"
+
+
+def write_report(arguments: argparse.Namespace) -> bool:
+    device = describe_device(arguments.device)
+    steps = list_steps(arguments)
+    all_passed = True
+    with arguments.output.open("w", encoding="utf-8") as report:
+        report.write(
+            f"# gpuprim on a device\n\n    {device}\n    {platform.platform()}\n"
+        )
+        for step in steps:
+            passed, section = run_step(step, device.split()[0])
+            all_passed = all_passed and passed
+            # What has been measured should survive a GPU that hangs later.
+            print(section, end="", file=report, flush=True)
+    verdict = "All passed" if all_passed else "Some problems FAILED"
+    print(f"{verdict}. Please send us {arguments.output}")
+    return all_passed
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(0 if write_report(parse_arguments()) else 1)
+    except (tools.ToolError, OSError) as error:
+        sys.exit(f"xe_hardware.py: {error}")

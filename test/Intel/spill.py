@@ -1,0 +1,15 @@
+"""A kernel that spills is seen to."""
+
+# RUN: rm -rf %t && mkdir %t
+# RUN: ocloc compile -q -file %S/Inputs/spill.cl -device pvc -spv_only \
+# RUN:   -out_dir %t -output a.spill -output_no_suffix
+# RUN: %python %s %t/a.spill.spv
+
+import sys
+from pathlib import Path
+
+from xe import ocloc
+from xe.devices import DEVICES
+
+for device in ("acm-g10", "pvc"):
+    assert ocloc.build(Path(sys.argv[1]), DEVICES[device]).scratch_bytes > 0
