@@ -31,6 +31,8 @@ constexpr double slmElementWeight = 0.05;
 constexpr double detourWeight = 0.25;
 /// In a loop, addresses and sums that items do not share also hold registers.
 constexpr double loopDetourWeight = 3;
+/// For each load of a small input that every step of a loop repeats.
+constexpr double reloadWeight = 1.2;
 /// For each element, if it takes arithmetic that a stage would have done.
 constexpr double repeatedWorkWeight = 0.3;
 /// As a share of the whole, for each of a work-item's items in the sweep. Long
@@ -141,8 +143,9 @@ private:
       return;
     bool ownsSectors =
         toBytes(static_cast<double>(sweep.granule), output) >= sector;
-    cost.raggedEnds +=
-        elements / (ownsSectors ? row : run) * raggedRowWeight * sector;
+    // Looping work-groups drift apart, so the cache joins fewer part sectors.
+    double weight = raggedRowWeight * (steps > 1 ? 2 : 1);
+    cost.raggedEnds += elements / (ownsSectors ? row : run) * weight * sector;
   }
 
   void addReadRuns(size_t input) {
@@ -200,6 +203,8 @@ private:
         std::clamp(lines, 1 / static_cast<double>(target.subGroupSize), 1.0);
     cost.gathers += cacheLineWeight * elements / width *
                     std::max((loads * lines) - fewestLines, 0.0);
+    if (steps > 1 && !analysis.isLarge[input] && read.laneStride > 0)
+      cost.instructions += reloadWeight * loads * elements / width;
     if (geometry.access->stageSavesWork && read.laneStride > 0)
       cost.instructions += repeatedWorkWeight * elements;
     serialAccesses += loads * getRounds(sweep.getItems());
@@ -227,9 +232,11 @@ private:
     cost.instructions += usefulBytes * ((roundShare * fullRounds) +
                                         (registerShare * excess * excess) +
                                         (vacancyShare * vacancy));
-    double moved = usefulBytes / (groups * steps * static_cast<double>(tiling.groupSize));
+    double moved =
+        usefulBytes / (groups * steps * static_cast<double>(tiling.groupSize));
     if (hasBarrier && groups > static_cast<double>(target.computeUnits))
-      cost.instructions += usefulBytes * starvationShare * std::max(1 - (moved / busyBytesPerThread), 0.0);
+      cost.instructions += usefulBytes * starvationShare *
+                           std::max(1 - (moved / busyBytesPerThread), 0.0);
     if (sweep.alignment < sweep.granule || sweep.runElements % sweep.width != 0)
       serialAccesses += edgeAccesses;
   }
