@@ -2,6 +2,9 @@
 // RUN: gpuprim-opt %s --canonicalize --cse --gpuprim-pipeline='target=sm_90 format=spirv candidate=1' \
 // RUN:   | FileCheck %s
 // RUN: not gpuprim-opt %s --gpuprim-pipeline='target=xe9' 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+// RUN: sed -e '1s/^/\xef\xbb\xbf/' -e 's/$/\r/' %s | gpuprim-opt -o %t
+// RUN: gpuprim-opt %s | diff - %t
+// RUN: gpuprim-opt --show-dialects | grep gpuprim
 
 // UNKNOWN: unknown target 'xe9'; the targets are gen9,
 
