@@ -43,14 +43,26 @@ SmallVector<Type> getScalarTypes(ValueRange tensors) {
   });
 }
 
-LogicalResult verifyMap(Operation *op, AffineMap map, int64_t rank,
+/// An extent of 0 stays a symbol, since nothing is computed for it.
+AffineMap withKnownExtents(AffineMap map, ArrayRef<int64_t> space) {
+  SmallVector<AffineExpr> extents;
+  for (auto [dim, extent] : llvm::enumerate(space))
+    extents.push_back(extent > 0
+                          ? getAffineConstantExpr(extent, map.getContext())
+                          : getAffineSymbolExpr(dim, map.getContext()));
+  return map.replaceDimsAndSymbols({}, extents, map.getNumDims(),
+                                   map.getNumSymbols());
+}
+
+LogicalResult verifyMap(Operation *op, AffineMap map, ArrayRef<int64_t> space,
                         int64_t numResults) {
+  int64_t rank = std::ssize(space);
   if (map.getNumDims() != rank || map.getNumResults() != numResults ||
       (map.getNumSymbols() != 0 && map.getNumSymbols() != rank))
     return op->emitOpError("expected a map with ")
            << rank << " dims, as many symbols or none, and " << numResults
            << " results, but got " << AffineMapAttr::get(map);
-  if (hasNonPositiveDivisor(map))
+  if (hasNonPositiveDivisor(withKnownExtents(map, space)))
     return op->emitOpError("a map's divisors must be positive, but got ")
            << AffineMapAttr::get(map);
   return success();
@@ -131,7 +143,7 @@ LogicalResult FusedOp::verify() {
   for (auto [i, input] : llvm::enumerate(getInputs())) {
     auto type = cast<RankedTensorType>(input.getType());
     if (failed(verifyStorageType(*this, "input " + Twine(i), type)) ||
-        failed(verifyMap(*this, getMap(i), getIterationType().getRank(),
+        failed(verifyMap(*this, getMap(i), getIterationType().getShape(),
                          type.getRank())) ||
         failed(verifyCornersInBounds(*this, i)))
       return failure();
@@ -155,7 +167,7 @@ LogicalResult FusedOp::verifyRegions() {
                             "math and gpuprim ops on integers and floats");
     auto index = dyn_cast<IndexOp>(op);
     if (index && failed(verifyMap(index, index.getMap(),
-                                  getIterationType().getRank(), 1)))
+                                  getIterationType().getShape(), 1)))
       return failure();
   }
   return success();
