@@ -1,4 +1,4 @@
-"""The GPUs that ocloc builds for. docs/intel.md cites the figures."""
+"""The GPUs that ocloc builds for. docs/intel.md gives the sources."""
 
 from dataclasses import dataclass
 

@@ -8,7 +8,7 @@ namespace gpuprim {
 
 namespace {
 
-/// What differs between Intel's families. docs/intel.md cites the figures.
+/// What differs between Intel's families. docs/intel.md gives the sources.
 struct IntelFamily {
   std::string_view name;
   int64_t cores;
