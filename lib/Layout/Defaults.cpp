@@ -12,9 +12,8 @@ Layout inferDestinationLayout(const Layout &source) {
   // A dynamic or zero stride does not tell where its dim belongs.
   const std::vector<int64_t> &strides = source.strides;
   if (!strides.empty() && std::ranges::min(strides) > 0)
-    std::ranges::sort(dense.order, {}, [&](int dim) {
-      return std::pair(-strides[dim], dim);
-    });
+    std::ranges::sort(dense.order, {},
+                      [&](int dim) { return std::pair(-strides[dim], dim); });
   return dense;
 }
 

@@ -198,11 +198,6 @@ bool Space::hasNibbleOutput() const {
       outputs, [](const Access &output) { return output.elementBits < 8; });
 }
 
-IndexExpr Space::atLastIndex(const IndexExpr &expr) const {
-  return substitute(expr, ~VariableSet{0},
-                    [&](int axis) { return axes[axis].extent - 1; });
-}
-
 void Space::chooseNominalSymbol(int64_t elements) {
   auto countElements = [&] {
     double count = 1;

@@ -37,8 +37,6 @@ struct Space {
   int getAxisCount() const { return static_cast<int>(axes.size()); }
   bool hasNibbleOutput() const;
 
-  IndexExpr atLastIndex(const IndexExpr &expr) const;
-
   /// Takes run-time sizes to be alike, and to make about `elements` in all.
   void chooseNominalSymbol(int64_t elements);
   /// The value of `expr` with nominal symbols and all variables 0.

@@ -68,16 +68,40 @@ void assumeAligned(Variant &variant, const Access &access) {
   }
 }
 
-/// Whether everything that `expr` divides stays below `limit`.
-IndexExpr dividendsFit(const Space &space, const IndexExpr &expr,
+/// A bound, over symbols alone, on the magnitude of `expr` at any index.
+IndexExpr getMagnitude(const Space &space, const IndexExpr &expr) {
+  auto boundFactor = [&](const AtomRef &factor) -> IndexExpr {
+    if (factor->variables == 0 && factor->range.low >= 0)
+      return IndexExpr({1, factor});
+    if (factor->kind == Atom::Kind::Variable)
+      return space.axes[factor->id].extent;
+    if (factor->kind == Atom::Kind::Mod)
+      return getMagnitude(space, factor->rhs);
+    IndexExpr value = getMagnitude(space, factor->lhs);
+    if (factor->kind == Atom::Kind::Div)
+      return factor->rhs.isConstant() ? ceilDiv(value, factor->rhs) : value;
+    return value + getMagnitude(space, factor->rhs) + 1;
+  };
+  IndexExpr sum = std::abs(expr.constant());
+  for (const auto &[coefficient, atom] : expr.terms()) {
+    IndexExpr product = std::abs(coefficient);
+    for (const AtomRef &factor : getFactors(atom))
+      product *= boundFactor(factor);
+    sum += product;
+  }
+  return sum;
+}
+
+/// Whether both sides of each division in `expr` stay below `limit`.
+IndexExpr divisionsFit(const Space &space, const IndexExpr &expr,
                        int64_t limit) {
   IndexExpr fit = 1;
   for (const Term &term : expr.terms())
     for (const AtomRef &atom : getFactors(term.atom))
-      if (atom->variables != 0 && atom->lhs.asVariable() < 0 &&
-          !atom->lhs.isConstant())
-        fit *= isBelow(space.atLastIndex(atom->lhs), limit) *
-               dividendsFit(space, atom->lhs, limit);
+      for (const IndexExpr *side : {&atom->lhs, &atom->rhs})
+        if (atom->variables != 0 && *side != 0)
+          fit *= isBelow(getMagnitude(space, *side), limit) *
+                 divisionsFit(space, *side, limit);
   return fit;
 }
 
@@ -141,13 +165,13 @@ IndexExpr fitsIn32Bits(const Space &space) {
     for (const Access &access : *accesses)
       fits *= isBelow(access.bufferBytes,
                       access.elementBits < 8 ? limit / 2 : limit) *
-              dividendsFit(space, access.getOffset(), limit);
+              divisionsFit(space, access.getOffset(), limit);
   }
   for (const IndexExpr &index : space.indices)
-    fits *= isBelow(space.atLastIndex(index), limit) *
-            dividendsFit(space, index, limit);
+    fits *= isBelow(getMagnitude(space, index), limit) *
+            divisionsFit(space, index, limit);
   for (const Reduction::Trailer &trailer : space.trailers)
-    fits *= isBelow(space.atLastIndex(trailer.byteOffset), limit);
+    fits *= isBelow(getMagnitude(space, trailer.byteOffset), limit);
   return fits;
 }
 

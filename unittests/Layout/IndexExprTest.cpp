@@ -82,7 +82,8 @@ public:
     case 5:
       return {floorDiv(lhs, n) * n + floorMod(lhs, n), left};
     case 6:
-      return {floorDiv(lhs, rhs * rhs * n + n), floorDiv(left, (right * right * n) + n)};
+      return {floorDiv(lhs, rhs * rhs * n + n),
+              floorDiv(left, (right * right * n) + n)};
     case 7:
       return {minimum(lhs, rhs), std::min(left, right)};
     default:
@@ -106,7 +107,9 @@ TEST(IndexExpr, KeepsValuesRangesAndAlignments) {
     RandomExprs exprs(seed);
     auto [expr, value] = exprs.draw(4);
     SCOPED_TRACE(expr.str());
-    ASSERT_EQ(evaluate(expr, [&](const Atom &leaf) { return exprs.values[leaf.id]; }), value);
+    ASSERT_EQ(
+        evaluate(expr, [&](const Atom &leaf) { return exprs.values[leaf.id]; }),
+        value);
     ASSERT_LE(expr.range().low, value);
     ASSERT_GE(expr.range().high, value);
     ASSERT_EQ(value % knownAlignment(expr, 16), 0);

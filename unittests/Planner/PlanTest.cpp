@@ -13,7 +13,10 @@ namespace {
 Problem makeReorder(const std::vector<IndexExpr> &shape, std::string_view from,
                     std::string_view to, int64_t bits) {
   auto place = [&](std::string_view tag) {
-    return PlacedTensor{.layout = *Layout::parseTag(tag), .shape = shape, .elementBits = bits, .alignment = 64};
+    return PlacedTensor{.layout = *Layout::parseTag(tag),
+                        .shape = shape,
+                        .elementBits = bits,
+                        .alignment = 64};
   };
   Problem problem{.outputs = {place(to)}, .inputs = {{place(from)}}};
   for (int dim = 0; dim < std::ssize(shape); ++dim)
@@ -34,7 +37,12 @@ protected:
   }
 
   int64_t getStoreBytes(const Plan &plan, int64_t bits) {
-    return splitIntoPieces({.bitOffset = plan.main.outputBitOffsets.front(), .lanes = plan.main.width, .laneBits = bits, .baseAlignment = 64}, target.vectorAlignment).getBytes();
+    return splitIntoPieces({.bitOffset = plan.main.outputBitOffsets.front(),
+                            .lanes = plan.main.width,
+                            .laneBits = bits,
+                            .baseAlignment = 64},
+                           target.vectorAlignment)
+        .getBytes();
   }
 };
 
@@ -59,13 +67,18 @@ TEST_P(PlanTest, ChecksNoBoundsWhereTilesDivideTheTensor) {
 }
 
 TEST_P(PlanTest, FlagsBuffersOfFourGigabytes) {
-  EXPECT_FALSE(planOnly(makeReorder({1 << 15, 1 << 14}, "ab", "ba", 32)).hasLargeBuffers);
-  EXPECT_TRUE(planOnly(makeReorder({1 << 15, 1 << 15}, "ab", "ba", 32)).hasLargeBuffers);
+  EXPECT_FALSE(planOnly(makeReorder({1 << 15, 1 << 14}, "ab", "ba", 32))
+                   .hasLargeBuffers);
+  EXPECT_TRUE(planOnly(makeReorder({1 << 15, 1 << 15}, "ab", "ba", 32))
+                  .hasLargeBuffers);
 }
 
 TEST_P(PlanTest, ChoosesAVariantByRunTimeSize) {
-  std::vector<Plan> plans = *makePlans(
-      makeReorder({IndexExpr::symbol(0, {.low = 1}), IndexExpr::symbol(1, {.low = 1})}, "ab", "ba", 16), target);
+  std::vector<Plan> plans =
+      *makePlans(makeReorder({IndexExpr::symbol(0, {.low = 1}),
+                              IndexExpr::symbol(1, {.low = 1})},
+                             "ab", "ba", 16),
+                 target);
   auto choose = [&](int64_t extent) {
     return *std::ranges::find_if(plans, [&](const Plan &plan) {
       return evaluate(plan.guard, [&](const Atom &) { return extent; }) != 0;
@@ -79,6 +92,7 @@ TEST_P(PlanTest, ChoosesAVariantByRunTimeSize) {
   EXPECT_FALSE(choose(1 << 16).isNarrow);
 }
 
-INSTANTIATE_TEST_SUITE_P(Targets, PlanTest, testing::Values("gen9", "xe-hpg", "xe-hpc", "sm_90"));
+INSTANTIATE_TEST_SUITE_P(Targets, PlanTest,
+                         testing::Values("gen9", "xe-hpg", "xe-hpc", "sm_90"));
 
 } // namespace

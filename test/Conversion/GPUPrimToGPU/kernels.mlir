@@ -50,7 +50,8 @@ func.func @equal_kernels(%a: tensor<999xf32>, %b: tensor<999xf32>)
 // CHECK: gpuprim.launch @gpuprim_kernels::@kernel1 {{.*}} if({{.*}} i64) {
 // CHECK: gpu.func @kernel0
 // CHECK-NOT: gpuprim.large_buffers
-// CHECK: gpu.func @kernel1{{.*}} gpuprim.large_buffers
+// CHECK: gpu.func @kernel1
+// CHECK-SAME: gpuprim.large_buffers
 func.func @dynamic_length(%x: tensor<?xf32>) -> tensor<?xf16> {
   %y = gpuprim.reorder %x : tensor<?xf32> -> tensor<?xf16>
   return %y : tensor<?xf16>
