@@ -167,6 +167,7 @@ private:
     auto picks = static_cast<double>(
         ceilDiv(tiling.sweep.width, analysis.directReads[input].width));
     cost.instructions += groups * steps * slmElementWeight * picks *
+
                          static_cast<double>(tiling.sweep.getItems());
     if (stage.maxLeadBits != 0) {
       cost.instructions += chunks * 2 * detourWeight;
@@ -182,6 +183,7 @@ private:
     const Geometry &geometry = analysis.inputs[input];
     const SweepShape &sweep = tiling.sweep;
     DirectRead read = analysis.directReads[input];
+
     // Vectors that wrap around the innermost axis are read lane by lane.
     if (sweep.runAxes.size() > 1 &&
         tiling.tile.sizes[sweep.runAxes[0]] % sweep.width != 0)

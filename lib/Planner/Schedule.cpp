@@ -53,6 +53,9 @@ public:
     addMainSweep();
     addHeadSweep();
     addTailSweep();
+    plan.loadsAhead =
+        plan.steps != 1 && !plan.stages.empty() && hasRegistersToLoadAhead();
+
     plan.explanation = explain(tiling, cost, plan);
     return std::move(plan);
   }
@@ -180,13 +183,21 @@ private:
     }
   }
 
+  bool hasRegistersToLoadAhead() const {
+    int64_t bytes = 0;
+    for (const Stage &stage : plan.stages)
+      bytes += ceilDiv(stage.items, plan.groupSize) * stage.chunkBytes;
+    return bytes * 8 <= target.registerBytes;
+  }
+
   void markStreamedInputs() {
     int64_t rounds = ceilDiv(shape.getItems(), plan.groupSize);
     int64_t bytes = 0;
     for (size_t input = 0; input < space.inputs.size(); ++input) {
       Read &read = plan.main.inputs[input];
       bool isShared = !read.bitOffset.dependsOn(LaneVariable);
-      if (read.isStaged || !(isShared || tiling.analysis->isLarge[input]))
+      if (read.isStaged || read.isFixed() ||
+          !(isShared || tiling.analysis->isLarge[input]))
         continue;
       bytes +=
           rounds *

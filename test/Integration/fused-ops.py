@@ -71,6 +71,22 @@ def test_index_without_inputs():
     same(program.run(), blocked(expected, 8))
 
 
+def test_index_beyond_32_bits_at_run_time():
+    program = fused(
+        ["tensor<?xi32>"],
+        ["tensor<?xi32>"],
+        ["(i) -> (i)"],
+        """^bb0(%unused: i32):
+           %i = gpuprim.index
+             affine_map<(i)[n] -> (((n - 1 - i) * 1000003) floordiv 7)>
+           %low = arith.trunci %i : i64 to i32
+           gpuprim.yield %low : i32""",
+        "%d0",
+    )
+    expected = np.arange(5000)[::-1] * 1000003 // 7
+    same(program.run(np.zeros(5000, np.int32)), expected.astype(np.int32))
+
+
 def test_rank_zero():
     x = integers((4, 5), np.float32)
     same(gather("tensor<4x5xf32>", "tensor<f32>", "() -> (2, 3)").run(x), x[2, 3])

@@ -54,6 +54,11 @@ struct Read {
   IndexExpr bitOffset;
   /// Where this fails the value is unused, and the address must not be read.
   IndexExpr isSafe = 1;
+
+  /// Whether the whole launch reads one element, such as a common scale.
+  bool isFixed() const {
+    return !isStaged && bitOffset.variables() == 0 && isSafe == 1;
+  }
 };
 
 /// Computes and stores elements. An item is `width` of them, one a lane.
@@ -101,6 +106,8 @@ struct Plan {
   IndexExpr groups;
   int64_t groupSize = 0;
   IndexExpr steps = 1;
+  /// Whether the stages load the next step's tile while this one is swept.
+  bool loadsAhead = false;
   int64_t slmBytes = 0;
 
   /// The least that each input's buffer holds, whatever the symbols.

@@ -22,22 +22,38 @@ MemRefType getMemoryType(Builder &builder, int64_t bytes,
                          builder.getAttr<gpu::AddressSpaceAttr>(space));
 }
 
+SmallVector<Value> loadStages(const KernelContext &kernel,
+                              const IndexExpr &step) {
+  SmallVector<Value> chunks;
+  for (const ::gpuprim::Stage &stage : kernel.plan.stages)
+    chunks.append(StageEmitter(kernel, stage).load(step));
+  return chunks;
+}
+
+void storeStages(const KernelContext &kernel, ValueRange chunks) {
+  for (const ::gpuprim::Stage &stage : kernel.plan.stages) {
+    StageEmitter emitter(kernel, stage);
+    emitter.store(chunks.take_front(emitter.getChunkCount()));
+    chunks = chunks.drop_front(emitter.getChunkCount());
+  }
+}
+
+/// Takes the tile's loaded chunks, and calls `onStaged` once they are in SLM.
 /// Returns the stored lanes that a reduction needs.
-SmallVector<Value> emitTile(const KernelContext &kernel) {
+SmallVector<Value> emitTile(
+    const KernelContext &kernel, ValueRange chunks,
+    function_ref<void()> onStaged = [] {}) {
   KernelBuilder &builder = kernel.builder;
   const Plan &plan = kernel.plan;
-  std::vector<StageEmitter> stages;
-  for (const ::gpuprim::Stage &stage : plan.stages)
-    stages.emplace_back(kernel, stage).load();
   SweepEmitter main(kernel, plan.main);
   SmallVector<IndexExpr, 4> items = kernel.dealItems(plan.main.items);
   std::vector<SweepEmitter::Prefetched> prefetched;
   for (const IndexExpr &item : items)
     prefetched.push_back(main.prefetch(item));
 
-  for (StageEmitter &stage : stages)
-    stage.store();
-  if (!stages.empty())
+  storeStages(kernel, chunks);
+  onStaged();
+  if (!plan.stages.empty())
     gpu::BarrierOp::create(builder);
 
   SmallVector<Value> stored;
@@ -54,6 +70,35 @@ SmallVector<Value> emitTile(const KernelContext &kernel) {
   return stored;
 }
 
+void emitReduction(const KernelContext &kernel) {
+  const Plan &plan = kernel.plan;
+  SmallVector<Value> carried = beginReduction(kernel);
+  size_t sumCount = carried.size();
+  if (plan.loadsAhead)
+    carried.append(loadStages(kernel, 0));
+
+  auto emitStep = [&](ValueRange state) {
+    SmallVector<Value> chunks = state.drop_front(sumCount);
+    if (!plan.loadsAhead)
+      chunks = loadStages(kernel, kernel.getStep());
+    SmallVector<Value> nextChunks;
+    SmallVector<Value> stored = emitTile(kernel, chunks, [&] {
+      if (plan.loadsAhead)
+        nextChunks = loadStages(kernel, kernel.getStep() + 1);
+    });
+    // The next tile must not overwrite what is still being read.
+    if (!plan.stages.empty() && plan.steps != 1)
+      gpu::BarrierOp::create(kernel.builder);
+    SmallVector<Value> next =
+        addToPartials(kernel, state.take_front(sumCount), stored);
+    next.append(nextChunks);
+    return next;
+  };
+  carried = kernel.builder.emitLoop(::gpuprim::StepVariable, plan.steps,
+                                    carried, emitStep);
+  finishReduction(kernel, ValueRange(carried).take_front(sumCount));
+}
+
 void emitBody(const KernelContext &kernel) {
   KernelBuilder &builder = kernel.builder;
   auto bind = [&](::gpuprim::PlanVariable variable, Value id) {
@@ -65,22 +110,10 @@ void emitBody(const KernelContext &kernel) {
   bind(::gpuprim::GroupVariable,
        gpu::BlockIdOp::create(builder, gpu::Dimension::x));
 
-  const Plan &plan = kernel.plan;
-  if (plan.reduction) {
-    SmallVector<Value> sums =
-        builder.emitLoop(::gpuprim::StepVariable, plan.steps,
-                         beginReduction(kernel), [&](ValueRange partials) {
-                           SmallVector<Value> stored = emitTile(kernel);
-                           // The next tile must not overwrite what is still
-                           // being read.
-                           if (!plan.stages.empty() && plan.steps != 1)
-                             gpu::BarrierOp::create(builder);
-                           return addToPartials(kernel, partials, stored);
-                         });
-    finishReduction(kernel, sums);
-  } else {
-    emitTile(kernel);
-  }
+  if (kernel.plan.reduction)
+    emitReduction(kernel);
+  else
+    emitTile(kernel, loadStages(kernel, 0));
   gpu::ReturnOp::create(builder);
 }
 

@@ -32,6 +32,11 @@ struct KernelContext {
     return target.branchesAwaitLoads && plan.leastInputBytes[input] >= bytes;
   }
 
+  IndexExpr getStep() const {
+    return IndexExpr::variable(::gpuprim::StepVariable,
+                               {0, (plan.steps - 1).range().high});
+  }
+
   /// The work-item's share of `count` items. The last may be past the end.
   SmallVector<IndexExpr, 4> dealItems(int64_t count) const {
     SmallVector<IndexExpr, 4> items;

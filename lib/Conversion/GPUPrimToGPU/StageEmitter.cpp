@@ -43,12 +43,18 @@ IndexExpr StageEmitter::isWhole(const IndexExpr &item) const {
                   *stage.bufferBytes);
 }
 
-void StageEmitter::load() {
+SmallVector<Value> StageEmitter::load(const IndexExpr &step) {
+  auto atStep = [&](const IndexExpr &expr) {
+    return substitute(expr, ::gpuprim::StepVariable, step);
+  };
+  SmallVector<Value> chunks;
   bool isBranchFree = kernel.loadsWithoutBranch(stage.input, stage.chunkBytes);
   for (const IndexExpr &item : items) {
-    IndexExpr isLoaded = isNeeded(item) * isWhole(item);
+    IndexExpr isLoaded = atStep(isNeeded(item) * isWhole(item));
+    if (step != kernel.getStep() && step != 0)
+      isLoaded *= isBelow(step, kernel.plan.steps);
     auto loadChunk = [&]() -> SmallVector<Value> {
-      Value offset = emitSafeOffset(builder, atItem(stage.source, item),
+      Value offset = emitSafeOffset(builder, atStep(atItem(stage.source, item)),
                                     isBranchFree ? isLoaded : 1);
       return {LoadOp::create(builder, getLanesType(wordType, words),
                              kernel.inputs[stage.input], offset,
@@ -57,6 +63,7 @@ void StageEmitter::load() {
     chunks.push_back(
         builder.emitIf(isBranchFree ? 1 : isLoaded, loadChunk).front());
   }
+  return chunks;
 }
 
 /// The chunk in which the buffer ends, byte by byte.
@@ -81,7 +88,7 @@ Value StageEmitter::loadLastChunk() {
   return joinLanes(builder, chunk);
 }
 
-void StageEmitter::patchLastChunk() {
+SmallVector<Value> StageEmitter::patchLastChunk(ValueRange chunks) {
   Value any = builder.emitCondition(0);
   SmallVector<Value> isLast;
   for (const IndexExpr &item : items) {
@@ -91,7 +98,7 @@ void StageEmitter::patchLastChunk() {
                 atItem(stage.source, item) + stage.chunkBytes)));
     any = builder.createOrFold<arith::OrIOp>(isLast.back(), any);
   }
-  chunks = builder.emitRarely(any, chunks, [&] {
+  return builder.emitRarely(any, chunks, [&] {
     Value last = loadLastChunk();
     SmallVector<Value> patched;
     for (auto [takesLast, chunk] : llvm::zip(isLast, chunks))
@@ -122,9 +129,9 @@ Value StageEmitter::shiftDown(Value chunk, const IndexExpr &bits) {
   return arith::OrIOp::create(builder, low, high);
 }
 
-void StageEmitter::store() {
+void StageEmitter::store(SmallVector<Value> chunks) {
   if (stage.bufferBytes)
-    patchLastChunk();
+    chunks = patchLastChunk(chunks);
   Pieces pieces =
       ::gpuprim::splitIntoPieces({.bitOffset = stage.target * 8,
                                   .lanes = words,

@@ -11,15 +11,18 @@ class StageEmitter {
 public:
   StageEmitter(const KernelContext &kernel, const ::gpuprim::Stage &stage);
 
-  void load();
-  void store();
+  size_t getChunkCount() const { return items.size(); }
+  /// Returns the work-item's chunks for a step, which may be past the last.
+  SmallVector<Value> load(const IndexExpr &step);
+  /// Takes those of the current step.
+  void store(SmallVector<Value> chunks);
 
 private:
   IndexExpr isNeeded(const IndexExpr &item) const;
   /// Whether the whole chunk lies in the buffer.
   IndexExpr isWhole(const IndexExpr &item) const;
   Value loadLastChunk();
-  void patchLastChunk();
+  SmallVector<Value> patchLastChunk(ValueRange chunks);
   Value shiftDown(Value chunk, const IndexExpr &bits);
 
   const KernelContext &kernel;
@@ -29,7 +32,6 @@ private:
   int64_t words;
   SmallVector<IndexExpr, 4> items;
   IndexExpr storesItems = 1;
-  SmallVector<Value> chunks;
 };
 
 } // namespace mlir::gpuprim

@@ -41,6 +41,11 @@ SweepEmitter::SweepEmitter(const KernelContext &kernel,
       isStored *= sweep.isLogical;
     outputs.push_back(split(bitOffset, isStored, tensor, /*isInSlm=*/false));
   }
+
+  fixed.resize(inputs.size());
+  for (auto [input, read] : llvm::enumerate(sweep.inputs))
+    if (read.isFixed())
+      fixed[input] = loadInput(input, 0);
 }
 
 IndexExpr SweepEmitter::isActive(const IndexExpr &item) const {
@@ -50,6 +55,8 @@ IndexExpr SweepEmitter::isActive(const IndexExpr &item) const {
 
 SmallVector<Value> SweepEmitter::loadInput(size_t input, const IndexExpr &item,
                                            const IndexExpr &isNeeded) {
+  if (!fixed[input].empty())
+    return fixed[input];
   Value memory =
       sweep.inputs[input].isStaged ? kernel.slm : kernel.inputs[input];
   return loadPieces(builder, memory, inputs[input], item, isNeeded);

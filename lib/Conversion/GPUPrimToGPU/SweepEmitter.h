@@ -38,6 +38,8 @@ private:
   SmallVector<Operation *> stagedOps;
   std::vector<Pieces> inputs;
   std::vector<Pieces> outputs;
+  /// The inputs that are loaded once, for all items.
+  Prefetched fixed;
 };
 
 } // namespace mlir::gpuprim
