@@ -302,7 +302,7 @@ Result<Space> makeSpace(const Problem &problem) {
     return makeError("the result has ", digits.size(),
                      " dims and blocks, and the limit is ", maxAxes);
 
-  Space space;
+  Space space{.isCostly = problem.isCostly};
   std::vector<IndexExpr> index = addAxes(space, problem, digits);
   space.chooseNominalSymbol(Space::largeElements);
   VariableSet paddedDims = 0;

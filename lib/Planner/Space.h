@@ -27,6 +27,7 @@ struct Space {
   /// The value that the cost model takes each symbol to have.
   int64_t nominalSymbol = 1;
   bool mayStage = true;
+  bool isCostly = false;
 
   /// How large a dynamic problem is taken to be.
   static constexpr int64_t largeElements = 1 << 26;

@@ -81,7 +81,8 @@ int64_t findRun(const Analysis &analysis, const Tile &tile, SweepShape &sweep) {
 
 /// The widest vector that every operand read in the sweep's order can fill.
 int64_t getCommonWidth(const Analysis &analysis,
-                       const std::vector<bool> &isStaged) {
+                       const std::vector<bool> &isStaged,
+                       const Target &target) {
   const Space &space = analysis.space;
 
   int64_t width = analysis.lead.hasUnitStride ? maxLanes : 1;
@@ -94,6 +95,14 @@ int64_t getCommonWidth(const Analysis &analysis,
       width =
           std::min(width, vectorBytes * 8 / space.inputs[input].elementBits);
   }
+  // A work-item computes its lanes in turn, so costly ones are better spread
+  // over work-items that would otherwise idle.
+  double elements = analysis.lead.nominalBytes * 8 /
+                    static_cast<double>(space.getLead().elementBits);
+  while (space.isCostly && width > 2 &&
+         elements < static_cast<double>(width * target.computeUnits *
+                                        target.residentItems / 2))
+    width /= 2;
   return width;
 }
 
@@ -243,8 +252,9 @@ std::optional<Tiling> makeTiling(const Analysis &analysis,
     if (sizes[axis] >= space.axes[axis].extent.range().high)
       tiling.tile.whole |= setOf(axis);
 
-  std::optional<SweepShape> sweep = shapeSweep(
-      analysis, tiling.tile, getCommonWidth(analysis, isStaged), target);
+  std::optional<SweepShape> sweep =
+      shapeSweep(analysis, tiling.tile,
+                 getCommonWidth(analysis, isStaged, target), target);
   if (!sweep)
     return std::nullopt;
   tiling.sweep = std::move(*sweep);

@@ -40,6 +40,9 @@ struct Problem {
   std::vector<ProblemInput> inputs;
   /// Functions of the index that the computation uses.
   std::vector<IndexExpr> indices;
+  /// Whether each element takes an exact division, which is long and may
+  /// branch.
+  bool isCostly = false;
   /// The trailers with this mask are filled.
   std::optional<uint32_t> trailerMask;
   /// False for a kernel that only fills trailers.

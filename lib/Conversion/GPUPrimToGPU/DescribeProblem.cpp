@@ -6,6 +6,8 @@
 #include "gpuprim/Dialect/IR/AffineIndex.h"
 #include "gpuprim/Dialect/IR/HostOps.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 using gpuprim::PlacedTensor;
 using gpuprim::Problem;
 
@@ -52,6 +54,12 @@ void requireWholeBytes(PlacedTensor &tensor, HostIndex &host) {
   }
 }
 
+/// Dividing a constant is a scale's reciprocal, which lanes mostly share.
+bool isCostly(Operation &op) {
+  auto divide = dyn_cast<arith::DivFOp>(op);
+  return divide && !divide.getLhs().getDefiningOp<arith::ConstantOp>();
+}
+
 bool sharesOutputBuffer(FusedOp op, Value input) {
   Value buffer = input.getDefiningOp<ViewOp>().getBuffer();
   return llvm::any_of(op.getOutputs(), [&](Value output) {
@@ -71,7 +79,7 @@ std::vector<IndexExpr> describeMap(AffineMap map, ArrayRef<IndexExpr> shape) {
 } // namespace
 
 SmallVector<Problem, 1> describeProblems(FusedOp op, HostIndex &host) {
-  Problem problem;
+  Problem problem{.isCostly = llvm::any_of(*op.getBody(), isCostly)};
   for (Value output : op.getOutputs()) {
     PlacedTensor &tensor =
         problem.outputs.emplace_back(describeTensor(output, host));
