@@ -174,6 +174,7 @@ std::set<std::vector<bool>> listStagings(const Analysis &analysis,
   for (int large : {0, int{Scattered}, Scattered | Broken}) {
     for (int small : {0, int{Awkward}}) {
       std::vector<bool> isStaged;
+      isStaged.reserve(reasons.size());
       for (int reason : reasons)
         isStaged.push_back((reason & (large | small)) != 0);
       stagings.insert(std::move(isStaged));

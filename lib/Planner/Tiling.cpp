@@ -100,8 +100,8 @@ int64_t getCommonWidth(const Analysis &analysis,
   double elements = analysis.lead.nominalBytes * 8 /
                     static_cast<double>(space.getLead().elementBits);
   while (space.isCostly && width > 2 &&
-         elements < static_cast<double>(width * target.computeUnits *
-                                        target.residentItems / 2))
+         2 * elements < static_cast<double>(width * target.computeUnits *
+                                            target.residentItems))
     width /= 2;
   return width;
 }
