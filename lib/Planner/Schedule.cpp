@@ -53,8 +53,7 @@ public:
     addMainSweep();
     addHeadSweep();
     addTailSweep();
-    plan.loadsAhead =
-        plan.steps != 1 && !plan.stages.empty() && hasRegistersToLoadAhead();
+    plan.loadsAhead = plan.steps != 1 && !plan.stages.empty() && canLoadAhead();
 
     plan.explanation = explain(tiling, cost, plan);
     return std::move(plan);
@@ -183,11 +182,12 @@ private:
     }
   }
 
-  bool hasRegistersToLoadAhead() const {
+  /// The last step has nothing to load, and must be able to branch past that.
+  bool canLoadAhead() const {
     int64_t bytes = 0;
     for (const Stage &stage : plan.stages)
       bytes += ceilDiv(stage.items, plan.groupSize) * stage.chunkBytes;
-    return bytes * 8 <= target.registerBytes;
+    return !target.branchesAwaitLoads && bytes * 8 <= target.registerBytes;
   }
 
   void markStreamedInputs() {
