@@ -1,7 +1,7 @@
 // RUN: gpuprim-opt %s --split-input-file --verify-diagnostics
 
 func.func @zero_at_this_extent(%a: tensor<8xf32>) -> tensor<8xf32> {
-  // expected-error @+1 {{a map's divisors must be positive}}
+  // expected-error @+1 {{divisors must be positive}}
   %r = gpuprim.fused ins(%a : tensor<8xf32>) outs(%a : tensor<8xf32>)
       maps [affine_map<(d0)[s0] -> (d0 mod (s0 - 8))>] {
   ^bb0(%x: f32):
@@ -14,7 +14,7 @@ func.func @zero_at_this_extent(%a: tensor<8xf32>) -> tensor<8xf32> {
 
 func.func @negative_at_this_extent(%a: tensor<?x8xi32>) -> tensor<?x8xi32> {
   %r = gpuprim.fused outs(%a : tensor<?x8xi32>) maps [] {
-    // expected-error @+1 {{a map's divisors must be positive}}
+    // expected-error @+1 {{divisors must be positive}}
     %i = gpuprim.index affine_map<(d0, d1)[s0, s1] -> (d0 floordiv (s1 - 11))>
     %low = arith.trunci %i : i64 to i32
     gpuprim.yield %low : i32

@@ -225,7 +225,7 @@ func.func @dynamic_padding(%a: tensor<?x8xf32>) {
 // -----
 
 func.func @map_rank(%a: tensor<4xf32>, %b: tensor<4xf32>) {
-  // expected-error @below {{expected a map with 1 dims}}
+  // expected-error @below {{expected 1 dims}}
   %r = gpuprim.fused ins(%a : tensor<4xf32>) outs(%b : tensor<4xf32>) maps [affine_map<(d0, d1) -> (d0)>] {
   ^bb0(%x: f32):
     gpuprim.yield %x : f32

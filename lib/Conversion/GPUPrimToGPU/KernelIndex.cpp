@@ -7,7 +7,6 @@
 
 using gpuprim::Atom;
 using gpuprim::AtomRef;
-using gpuprim::Range;
 using gpuprim::Term;
 
 namespace mlir::gpuprim {
@@ -15,7 +14,7 @@ namespace mlir::gpuprim {
 namespace {
 
 bool fitsInI32(const IndexExpr &expr) {
-  Range range = expr.range();
+  ::gpuprim::Range range = expr.range();
   return llvm::isInt<32>(range.low) && llvm::isInt<32>(range.high);
 }
 

@@ -68,6 +68,17 @@ IndexExpr toIndexExpr(AffineExpr expr, ArrayRef<IndexExpr> dims,
   }
 }
 
+IndexExpr toCondition(IntegerSet set, ArrayRef<IndexExpr> dims,
+                      ArrayRef<IndexExpr> symbols) {
+  IndexExpr holds = 1;
+  for (auto [constraint, isEquality] :
+       llvm::zip(set.getConstraints(), set.getEqFlags())) {
+    IndexExpr value = toIndexExpr(constraint, dims, symbols);
+    holds *= isAtMost(0, value) * (isEquality ? isAtMost(value, 0) : 1);
+  }
+  return holds;
+}
+
 AffineMap simplifyIndexMap(AffineMap map, ArrayRef<int64_t> shape) {
   SmallVector<IndexExpr> dims;
   SmallVector<IndexExpr> extents;
@@ -80,6 +91,9 @@ AffineMap simplifyIndexMap(AffineMap map, ArrayRef<int64_t> shape) {
                           : std::max<int64_t>(extent - 1, 1)}));
     extents.push_back(isDynamic ? IndexExpr::symbol(id, {.low = 1}) : extent);
   }
+  while (extents.size() < map.getNumSymbols())
+    extents.push_back(
+        IndexExpr::symbol(static_cast<int>(extents.size()), {.low = 0}));
   bool usesSymbols = false;
   SmallVector<AffineExpr> results;
   for (AffineExpr result : map.getResults()) {
@@ -88,7 +102,7 @@ AffineMap simplifyIndexMap(AffineMap map, ArrayRef<int64_t> shape) {
     results.back().walk(
         [&](AffineExpr part) { usesSymbols |= isa<AffineSymbolExpr>(part); });
   }
-  return AffineMap::get(shape.size(), usesSymbols ? shape.size() : 0, results,
+  return AffineMap::get(shape.size(), usesSymbols ? extents.size() : 0, results,
                         map.getContext());
 }
 

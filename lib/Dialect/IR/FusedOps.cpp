@@ -22,6 +22,11 @@ Type mlir::gpuprim::withElementType(Type type, Type elementType) {
   return elementType;
 }
 
+AffineMap mlir::gpuprim::getConstraintMap(IntegerSet set) {
+  return AffineMap::get(set.getNumDims(), set.getNumSymbols(),
+                        set.getConstraints(), set.getContext());
+}
+
 bool mlir::gpuprim::hasNonPositiveDivisor(AffineMap map) {
   bool found = false;
   map.walkExprs([&](AffineExpr expr) {
@@ -54,24 +59,39 @@ AffineMap withKnownExtents(AffineMap map, ArrayRef<int64_t> space) {
                                    map.getNumSymbols());
 }
 
-LogicalResult verifyMap(Operation *op, AffineMap map, ArrayRef<int64_t> space,
-                        int64_t numResults) {
-  int64_t rank = std::ssize(space);
-  if (map.getNumDims() != rank || map.getNumResults() != numResults ||
-      (map.getNumSymbols() != 0 && map.getNumSymbols() != rank))
-    return op->emitOpError("expected a map with ")
-           << rank << " dims, as many symbols or none, and " << numResults
-           << " results, but got " << AffineMapAttr::get(map);
+/// Checks `map`, which the user wrote as `written`, in or on `fused`.
+LogicalResult verifyIndexing(Operation *op, FusedOp fused, AffineMap map,
+                             Attribute written) {
+  ArrayRef<int64_t> space = fused.getIterationType().getShape();
+  size_t symbols = space.size() + fused.getSymbols().size();
+  if (map.getNumDims() != space.size() ||
+      (map.getNumSymbols() != 0 && map.getNumSymbols() != symbols))
+    return op->emitOpError("expected ")
+           << space.size() << " dims, and " << symbols
+           << " symbols or none, but got " << written;
   if (hasNonPositiveDivisor(withKnownExtents(map, space)))
-    return op->emitOpError("a map's divisors must be positive, but got ")
-           << AffineMapAttr::get(map);
+    return op->emitOpError("divisors must be positive, but got ") << written;
   return success();
+}
+
+LogicalResult verifyMap(Operation *op, FusedOp fused, AffineMap map,
+                        int64_t numResults) {
+  if (map.getNumResults() != numResults)
+    return op->emitOpError("expected a map with ")
+           << numResults << " results, but got " << AffineMapAttr::get(map);
+  return verifyIndexing(op, fused, map, AffineMapAttr::get(map));
+}
+
+LogicalResult verifySet(Operation *op, FusedOp fused, IntegerSet set) {
+  return verifyIndexing(op, fused, getConstraintMap(set),
+                        IntegerSetAttr::get(set));
 }
 
 /// Tries the first and the last index, where a wrong shape or shift shows.
 LogicalResult verifyCornersInBounds(FusedOp op, unsigned input) {
   ArrayRef<int64_t> space = op.getIterationType().getShape();
-  if (ShapedType::isDynamicShape(space) || llvm::is_contained(space, 0))
+  if (ShapedType::isDynamicShape(space) || llvm::is_contained(space, 0) ||
+      op.getSet(input))
     return success();
   MLIRContext *context = op.getContext();
   auto type = cast<RankedTensorType>(op.getInputs()[input].getType());
@@ -116,8 +136,8 @@ LogicalResult verifyOutputs(FusedOp op) {
 bool isScalarOp(Operation &op) {
   StringRef dialect = op.getName().getDialectNamespace();
   return (dialect == "arith" || dialect == "math" ||
-          isa<ConvertOp, StochasticRoundOp, ActivationOp, IndexOp, YieldOp>(
-              op)) &&
+          isa<ConvertOp, StochasticRoundOp, ActivationOp, IndexOp, InsideOp,
+              YieldOp>(op)) &&
          llvm::all_of(op.getResultTypes(),
                       [](Type type) { return type.isIntOrFloat(); });
 }
@@ -126,12 +146,33 @@ bool isScalarOp(Operation &op) {
 
 void FusedOp::build(OpBuilder &builder, OperationState &state,
                     ValueRange inputs, ValueRange outputs,
-                    ArrayRef<AffineMap> maps) {
-  build(builder, state, outputs.getTypes(), inputs, outputs,
-        builder.getAffineMapArrayAttr(maps));
+                    ArrayRef<AffineMap> maps, ArrayRef<IntegerSet> sets,
+                    ValueRange symbols) {
+  ArrayAttr setsAttr;
+  if (llvm::any_of(sets, [](IntegerSet set) { return bool(set); })) {
+    IntegerSet everywhere =
+        IntegerSet::get(maps.front().getNumDims(), /*symbolCount=*/0,
+                        builder.getAffineConstantExpr(0), /*eqFlags=*/true);
+    setsAttr = builder.getArrayAttr(
+        llvm::map_to_vector(sets, [&](IntegerSet set) -> Attribute {
+          return IntegerSetAttr::get(set ? set : everywhere);
+        }));
+  }
+  build(builder, state, outputs.getTypes(), inputs, outputs, symbols,
+        builder.getAffineMapArrayAttr(maps), setsAttr);
   Block &body = state.regions.front()->emplaceBlock();
   for (Type type : getScalarTypes(inputs))
     body.addArgument(type, state.location);
+}
+
+IntegerSet FusedOp::getSet(unsigned input) {
+  if (!getSets())
+    return {};
+  IntegerSet set = cast<IntegerSetAttr>((*getSets())[input]).getValue();
+  bool alwaysHolds =
+      llvm::all_of(set.getConstraints(),
+                   [](AffineExpr constraint) { return constraint == 0; });
+  return alwaysHolds ? IntegerSet() : set;
 }
 
 LogicalResult FusedOp::verify() {
@@ -140,11 +181,14 @@ LogicalResult FusedOp::verify() {
   if (getMaps().size() != getInputs().size())
     return emitOpError("needs a map for each of its ")
            << getInputs().size() << " inputs, but has " << getMaps().size();
+  if (getSets() && getSets()->size() != getInputs().size())
+    return emitOpError("needs a set for each of its ")
+           << getInputs().size() << " inputs, but has " << getSets()->size();
   for (auto [i, input] : llvm::enumerate(getInputs())) {
     auto type = cast<RankedTensorType>(input.getType());
     if (failed(verifyStorageType(*this, "input " + Twine(i), type)) ||
-        failed(verifyMap(*this, getMap(i), getIterationType().getShape(),
-                         type.getRank())) ||
+        failed(verifyMap(*this, *this, getMap(i), type.getRank())) ||
+        (getSet(i) && failed(verifySet(*this, *this, getSet(i)))) ||
         failed(verifyCornersInBounds(*this, i)))
       return failure();
   }
@@ -166,8 +210,10 @@ LogicalResult FusedOp::verifyRegions() {
       return op.emitOpError("cannot be in a fused op, which holds only arith, "
                             "math and gpuprim ops on integers and floats");
     auto index = dyn_cast<IndexOp>(op);
-    if (index && failed(verifyMap(index, index.getMap(),
-                                  getIterationType().getShape(), 1)))
+    if (index && failed(verifyMap(index, *this, index.getMap(), 1)))
+      return failure();
+    auto inside = dyn_cast<InsideOp>(op);
+    if (inside && failed(verifySet(inside, *this, inside.getSet())))
       return failure();
   }
   return success();

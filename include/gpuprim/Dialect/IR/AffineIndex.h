@@ -3,6 +3,7 @@
 
 #include "gpuprim/Layout/IndexExpr.h"
 #include "mlir/IR/AffineMap.h"
+#include "mlir/IR/IntegerSet.h"
 
 namespace mlir::gpuprim {
 
@@ -12,8 +13,13 @@ namespace mlir::gpuprim {
                                  ArrayRef<::gpuprim::IndexExpr> dims,
                                  ArrayRef<::gpuprim::IndexExpr> symbols);
 
+/// Returns 1 where `set` holds, and else 0.
+::gpuprim::IndexExpr toCondition(IntegerSet set,
+                                 ArrayRef<::gpuprim::IndexExpr> dims,
+                                 ArrayRef<::gpuprim::IndexExpr> symbols);
+
 /// Simplifies `map` over an iteration space of `shape`, which may have dynamic
-/// extents. Symbol i, if the map has symbols, is the extent of dim i.
+/// extents. Its symbols are as in a fused op.
 AffineMap simplifyIndexMap(AffineMap map, ArrayRef<int64_t> shape);
 
 } // namespace mlir::gpuprim

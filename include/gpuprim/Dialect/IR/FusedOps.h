@@ -6,6 +6,7 @@
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/IntegerSet.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -14,6 +15,9 @@ namespace mlir::gpuprim {
 
 /// `elementType`, in the shape of `type` if that is a vector.
 Type withElementType(Type type, Type elementType);
+
+/// The map whose results are the constraints of `set`.
+AffineMap getConstraintMap(IntegerSet set);
 
 /// Whether `map` divides by a constant that no fused op's map may.
 bool hasNonPositiveDivisor(AffineMap map);

@@ -9,6 +9,9 @@ include "mlir/Interfaces/DestinationStyleOpInterface.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
+def GPUPrim_IntegerSetArrayAttr
+    : TypedArrayAttrBase<IntegerSetAttr, "IntegerSet array attribute">;
+
 def GPUPrim_FusedOp : GPUPrim_Op<"fused", [Pure, IsolatedFromAbove,
     AttrSizedOperandSegments, DestinationStyleOpInterface]> {
   let summary = "Computes each element of tensors from elements of others";
@@ -20,12 +23,18 @@ def GPUPrim_FusedOp : GPUPrim_Op<"fused", [Pure, IsolatedFromAbove,
     `outs` operand. To read an output's old values, list it in `ins` too.
 
     Each input has a map from the outputs' index to its own logical index, which
-    must stay within its shape. A map has no symbols, or one for each dim: `sN`
-    is the extent of dim N. A broadcast dim is the constant 0.
+    must stay within its shape. A broadcast dim is the constant 0. A map has no
+    symbols, or one for the extent of each dim and then one for each operand of
+    `symbols`. Those operands must not be negative.
+
+    With `where`, each input also has a set, over the same dims and symbols.
+    Outside it the input is not read, its map may leave its shape, and the
+    body's argument is arbitrary. That and `inside` express padding and
+    concatenation.
 
     The body takes one argument for each input, integers being signless. It
     holds scalar `arith` and `math` ops, `convert`, `stochastic_round`,
-    `activation` and `index`.
+    `activation`, `index` and `inside`.
 
     ```mlir
     %r = gpuprim.fused ins(%x, %s : tensor<8x64xf16>, tensor<1x64xf32>)
@@ -41,18 +50,23 @@ def GPUPrim_FusedOp : GPUPrim_Op<"fused", [Pure, IsolatedFromAbove,
   }];
   let arguments = (ins Variadic<GPUPrim_Tensor>:$inputs,
                        Variadic<GPUPrim_Tensor>:$outputs,
-                       AffineMapArrayAttr:$maps);
+                       Variadic<Index>:$symbols,
+                       AffineMapArrayAttr:$maps,
+                       OptionalAttr<GPUPrim_IntegerSetArrayAttr>:$sets);
   let results = (outs Variadic<GPUPrim_Tensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     (`ins` `(` $inputs^ `:` type($inputs) `)`)?
-    `outs` `(` $outputs `:` type($outputs) `)` `maps` $maps
+    `outs` `(` $outputs `:` type($outputs) `)` (`symbols` `(` $symbols^ `)`)?
+    `maps` $maps (`where` $sets^)?
     attr-dict-with-keyword $region `->` type($results)
   }];
   let builders = [
-    // The body gets its arguments, and no ops.
+    // The body gets its arguments, and no ops. A null set always holds.
     OpBuilder<(ins "::mlir::ValueRange":$inputs, "::mlir::ValueRange":$outputs,
-                   "::llvm::ArrayRef<::mlir::AffineMap>":$maps)>
+                   "::llvm::ArrayRef<::mlir::AffineMap>":$maps,
+                   CArg<"::llvm::ArrayRef<::mlir::IntegerSet>", "{}">:$sets,
+                   CArg<"::mlir::ValueRange", "{}">:$symbols)>
   ];
   let extraClassDeclaration = [{
     ::mlir::Block *getBody() { return &getRegion().front(); }
@@ -60,6 +74,9 @@ def GPUPrim_FusedOp : GPUPrim_Op<"fused", [Pure, IsolatedFromAbove,
     ::mlir::AffineMap getMap(unsigned input) {
       return ::mlir::cast<::mlir::AffineMapAttr>(getMaps()[input]).getValue();
     }
+
+    /// Where the input is read. Null if that is everywhere.
+    ::mlir::IntegerSet getSet(unsigned input);
 
     /// The first output's type, whose shape is the iteration space.
     ::mlir::RankedTensorType getIterationType() {
@@ -93,6 +110,20 @@ def GPUPrim_IndexOp : GPUPrim_Op<"index", [Pure, HasParent<"FusedOp">]> {
   let arguments = (ins AffineMapAttr:$map);
   let results = (outs I64:$result);
   let assemblyFormat = "$map attr-dict";
+}
+
+def GPUPrim_InsideOp : GPUPrim_Op<"inside", [Pure, HasParent<"FusedOp">]> {
+  let summary = "Whether the index that a fused op is computing is in a set";
+  let description = [{
+    The set has the dims and symbols of the fused op's maps.
+
+    ```mlir
+    %isData = gpuprim.inside affine_set<(d0, d1) : (d1 >= 3, d1 <= 226)>
+    ```
+  }];
+  let arguments = (ins IntegerSetAttr:$set);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$set attr-dict";
 }
 
 class GPUPrim_ScalarOrVectorOf<list<Type> types>
