@@ -1,6 +1,7 @@
 // How code outside MLIR reports failure: a value, or a message with the cause.
 #pragma once
 
+#include <cstdint>
 #include <sstream>
 #include <string>
 #include <utility>
@@ -8,16 +9,39 @@
 
 namespace gpuprim {
 
+/// What a caller can tell apart. The values are those of `gpuprim_status`.
+enum class ErrorKind : uint8_t {
+  InvalidArgument = 1,
+  InvalidData,
+  NotFound,
+  Unsupported,
+  Stale,
+  OutOfMemory,
+  BuildFailed,
+  DeviceLost,
+  Driver,
+  Internal,
+};
+
 struct Error {
   std::string message;
+  ErrorKind kind = ErrorKind::InvalidArgument;
+
+  Error as(ErrorKind newKind) const { return {message, newKind}; }
+
+  /// Returns an error of the same kind, with `parts` before the message.
+  template <typename... Parts>
+  Error prefixed(const Parts &...parts) const {
+    std::ostringstream text;
+    (text << ... << parts) << message;
+    return {text.str(), kind};
+  }
 };
 
 /// Returns an error whose message is `parts`, printed one after another.
 template <typename... Parts>
 Error makeError(const Parts &...parts) {
-  std::ostringstream message;
-  (message << ... << parts);
-  return {message.str()};
+  return Error().prefixed(parts...);
 }
 
 /// A `T`, or the reason why there is none. Converts to true on success.
