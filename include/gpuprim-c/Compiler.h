@@ -28,7 +28,7 @@ typedef struct gpuprim_compile_options {
   const char *const *targets;
   /// What diagnostics call the source. May be null.
   const char *source_name;
-  uint32_t flags;
+  uint64_t flags;
 } gpuprim_compile_options;
 
 /// It belongs to the compiler, and is valid until that compiles again.

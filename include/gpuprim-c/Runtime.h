@@ -161,7 +161,7 @@ typedef struct gpuprim_queue {
   /// Null, or what tells that the call has ended: a ze_event_handle_t, a
   /// CUevent, or the address of a cl_event, which is set to a new event.
   void *signal_event;
-  uint32_t flags;
+  uint64_t flags;
 } gpuprim_queue;
 
 /// Checks `call`, and appends its launches to `queue`, or to the device's own

@@ -114,7 +114,8 @@ Status verifyLaunch(const LaunchT &launch, const FunctionT &function,
 
   const KernelT &kernel = *target.kernels[launch.kernel];
   const std::vector<ArgumentKind> &kinds = kernel.arguments;
-  bool fits = kinds.size() == launch.buffers.size() + launch.scalars.size();
+  bool fits = kinds.size() == launch.buffers.size() + launch.scalars.size() &&
+              kernel.pointerAlignments.size() == launch.buffers.size();
   for (size_t i = 0; fits && i < kinds.size(); ++i)
     fits = kinds[i] <= ArgumentKind::I64 &&
            (kinds[i] == ArgumentKind::Pointer) == (i < launch.buffers.size());

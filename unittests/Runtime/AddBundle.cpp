@@ -29,6 +29,7 @@ AddBundle::AddBundle()
   kernel.roundedDivideSqrt = true;
   kernel.arguments = {ArgumentKind::Pointer, ArgumentKind::Pointer,
                       ArgumentKind::I32, ArgumentKind::I64};
+  kernel.pointerAlignments = {4, 4};
 
   for (auto *tensor :
        {&append(function.arguments), &append(function.results)}) {

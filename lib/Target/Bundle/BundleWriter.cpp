@@ -37,8 +37,11 @@ static bundle::KernelT translate(const KernelInfo &info) {
   kernel.groupSize = info.groupSize;
   kernel.subGroupSize = info.subGroupSize;
   kernel.slmBytes = info.slmBytes;
-  for (const KernelArgument &argument : info.arguments)
+  for (const KernelArgument &argument : info.arguments) {
     kernel.arguments.push_back(translate(argument.kind));
+    if (argument.kind == KernelArgumentKind::Buffer)
+      kernel.pointerAlignments.push_back(argument.alignment);
+  }
   kernel.largeBuffers = info.largeBuffers;
   kernel.roundedDivideSqrt = info.roundedDivideSqrt;
   kernel.needsF64 = info.needsF64;

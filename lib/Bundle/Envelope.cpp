@@ -1,0 +1,67 @@
+// Writes and checks a file's magic, version, size and checksum.
+
+#include "Envelope.h"
+
+#include <zlib.h>
+
+#include <bit>
+#include <cstring>
+
+namespace gpuprim::bundle {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+struct Header {
+  std::array<char, 8> magic;
+  uint32_t version;
+  uint32_t checksum;
+  uint64_t payloadBytes;
+};
+
+uint32_t computeChecksum(const uint8_t *data, size_t size) {
+  return static_cast<uint32_t>(crc32_z(0, data, size));
+}
+
+Result<Header> readHeader(const Envelope &envelope, std::string_view file) {
+  const auto &[magic, version, noun, writer] = envelope;
+  if (!file.starts_with(std::string_view(magic.data(), magic.size())))
+    return makeError("not a gpuprim ", noun, "; ", writer, " writes one");
+  Header header{};
+  if (file.size() < sizeof(header))
+    return makeError("the ", noun, " is cut short in its header");
+  std::memcpy(&header, file.data(), sizeof(header));
+  if (header.version != version)
+    return makeError("the ", noun, " has format version ", header.version,
+                     ", but this runtime reads version ", version);
+  size_t found = file.size() - sizeof(header);
+  if (found != header.payloadBytes)
+    return makeError("the ", noun, " is ",
+                     found < header.payloadBytes ? "cut short" : "too long",
+                     ": expected ", header.payloadBytes,
+                     " bytes after its header, found ", found);
+  return header;
+}
+
+} // namespace
+
+std::string Envelope::wrap(const uint8_t *payload, size_t size) const {
+  Header header{magic, version, computeChecksum(payload, size), size};
+  std::string file(sizeof(header) + size, '\0');
+  std::memcpy(file.data(), &header, sizeof(header));
+  std::memcpy(file.data() + sizeof(header), payload, size);
+  return file;
+}
+
+Result<std::vector<uint8_t>> Envelope::unwrap(std::string_view file) const {
+  Result<Header> header = readHeader(*this, file);
+  GPUPRIM_TRY(header);
+  if (header->payloadBytes >= FLATBUFFERS_MAX_BUFFER_SIZE)
+    return makeError("the ", noun, " is malformed: it has 2 GiB or more");
+  std::vector<uint8_t> payload(file.begin() + sizeof(Header), file.end());
+  if (computeChecksum(payload.data(), payload.size()) != header->checksum)
+    return makeError("the ", noun, " is damaged: its checksum does not match");
+  return payload;
+}
+
+} // namespace gpuprim::bundle
