@@ -7,15 +7,14 @@ namespace gpuprim {
 
 namespace {
 
-constexpr int64_t bankBytes = 4;
-
 /// What one instruction of a sub-group addresses.
 using Sample = std::vector<std::pair<int64_t, int64_t>>;
 
 /// Samples of one kind of access, and how many of them a tile makes.
-class Traffic {
+class AccessSamples {
 public:
-  Traffic(const Space &space, const SlmAccesses &accesses, const Target &target)
+  AccessSamples(const Space &space, const SlmAccesses &accesses,
+                const Target &target)
       : accesses(accesses), banks(target.slmBanks) {
     findWidestAccess();
     int64_t subGroups = ceilDiv(accesses.items, target.subGroupSize);
@@ -111,8 +110,8 @@ private:
 SlmLayout chooseSlmLayout(const Space &space, const StageShape &stage,
                           const SlmAccesses &writes, const SlmAccesses &reads,
                           int64_t maxBytes, const Target &target) {
-  Traffic stores(space, writes, target);
-  Traffic loads(space, reads, target);
+  AccessSamples stores(space, writes, target);
+  AccessSamples loads(space, reads, target);
   SlmLayout best{.pitch = stage.getRowBytes()};
   double lowest = std::numeric_limits<double>::infinity();
   auto consider = [&](const SlmLayout &layout, double addressCycles) {

@@ -6,6 +6,8 @@
 
 namespace gpuprim {
 
+inline constexpr int64_t bankBytes = 4;
+
 /// Rows are `pitch` bytes apart, and after every `period` bytes `skew` more are
 /// left out. Unlike an exclusive-or swizzle, a skew often folds into the
 /// constant offsets of a work-item's loads.

@@ -1,6 +1,7 @@
 // Walks sample tiles a message at a time, as the emitter deals them out.
 #include "gpuprim/Planner/Traffic.h"
 
+#include "SlmLayout.h"
 #include "Tiling.h"
 #include "gpuprim/Planner/Lanes.h"
 #include "gpuprim/Support/Checked.h"
@@ -15,7 +16,6 @@ namespace gpuprim {
 
 namespace {
 
-constexpr int64_t bankBytes = 4;
 constexpr int sampledTiles = 24;
 
 bool isStatic(const PlacedTensor &tensor) {

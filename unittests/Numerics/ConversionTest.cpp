@@ -16,7 +16,6 @@ namespace {
 using llvm::APFloat;
 
 constexpr auto nearestEven = APFloat::rmNearestTiesToEven;
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 struct FloatFormat {
   Element type;
@@ -50,7 +49,7 @@ Codes getAllCodes(unsigned width) {
 
 /// Each value and its two neighbours in `source`, in both signs, and specials.
 Codes surround(std::vector<double> values, const FloatFormat &source) {
-  values.insert(values.end(), {0, 1e-45, 1e-30, 3e9, 1e30, infinity});
+  values.insert(values.end(), {0, 1e-45, 1e-30, 3e9, 1e30, HUGE_VAL});
   Codes codes;
   uint64_t sign = uint64_t{1} << (source.type.width - 1);
   for (double value : values) {

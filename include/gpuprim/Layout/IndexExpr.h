@@ -148,8 +148,8 @@ int64_t evaluate(const IndexExpr &expr,
 } // namespace gpuprim
 
 template <>
-struct std::hash<gpuprim::IndexExpr> {
-  size_t operator()(const gpuprim::IndexExpr &expr) const {
+struct std::hash<::gpuprim::IndexExpr> {
+  size_t operator()(const ::gpuprim::IndexExpr &expr) const {
     return expr.hash();
   }
 };

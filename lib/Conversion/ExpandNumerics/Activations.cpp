@@ -5,7 +5,6 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
-#include <limits>
 #include <numbers>
 
 namespace mlir::gpuprim {
@@ -13,8 +12,6 @@ namespace mlir::gpuprim {
 using std::numbers::log2e;
 
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// 1 / (1 + 2^power).
 Expr logisticOfPower(Expr power) {

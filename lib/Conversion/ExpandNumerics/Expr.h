@@ -5,8 +5,12 @@
 #include "mlir/IR/Builders.h"
 
 #include <initializer_list>
+#include <limits>
 
 namespace mlir::gpuprim {
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+inline constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 
 /// Creates ops at one place, and each constant once, at the top of `entry`.
 class ExprBuilder : public ImplicitLocOpBuilder {

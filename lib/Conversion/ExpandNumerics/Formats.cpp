@@ -5,7 +5,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
-#include <limits>
 
 #include <bit>
 
@@ -17,8 +16,6 @@ constexpr int f32Mantissa = 23;
 constexpr int f32Bias = 127;
 constexpr uint32_t f32Sign = 0x80000000;
 constexpr uint32_t f32Exponent = 0x7f800000;
-constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 
 /// A signed float of 8 bits or fewer.
 struct Minifloat {

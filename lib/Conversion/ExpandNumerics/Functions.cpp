@@ -19,9 +19,6 @@ using std::numbers::sqrt2;
 
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
-
 /// What a constant loses by becoming an f32.
 constexpr double lowPart(double constant) {
   return constant - static_cast<float>(constant);

@@ -7,7 +7,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/TypeSwitch.h"
 
-#include <limits>
 #include <numbers>
 
 namespace mlir::gpuprim {
@@ -16,8 +15,6 @@ namespace {
 
 using Expansion = std::optional<Expr>;
 using Switch = TypeSwitch<Operation *, Expansion>;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// Moves a truncated quotient one step up or down, if the exact one lies there.
 Expr divideSigned(Expr lhs, Expr rhs, bool roundsUp) {

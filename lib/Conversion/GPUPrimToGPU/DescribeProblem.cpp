@@ -8,8 +8,8 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
-using gpuprim::PlacedTensor;
-using gpuprim::Problem;
+using ::gpuprim::PlacedTensor;
+using ::gpuprim::Problem;
 
 namespace mlir::gpuprim {
 

@@ -6,7 +6,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
-using gpuprim::Atom;
+using ::gpuprim::Atom;
 
 namespace mlir::gpuprim {
 

@@ -9,8 +9,8 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
-using gpuprim::Plan;
-using gpuprim::Problem;
+using ::gpuprim::Plan;
+using ::gpuprim::Problem;
 
 namespace mlir::gpuprim {
 

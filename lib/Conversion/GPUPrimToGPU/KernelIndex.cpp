@@ -5,9 +5,9 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
-using gpuprim::Atom;
-using gpuprim::AtomRef;
-using gpuprim::Term;
+using ::gpuprim::Atom;
+using ::gpuprim::AtomRef;
+using ::gpuprim::Term;
 
 namespace mlir::gpuprim {
 

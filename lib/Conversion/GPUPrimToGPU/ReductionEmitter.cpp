@@ -9,7 +9,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
-using gpuprim::CompensationKind;
+using ::gpuprim::CompensationKind;
 
 namespace mlir::gpuprim {
 

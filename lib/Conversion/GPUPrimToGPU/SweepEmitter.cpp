@@ -5,8 +5,8 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
-using gpuprim::LaneVariable;
-using gpuprim::PlacedTensor;
+using ::gpuprim::LaneVariable;
+using ::gpuprim::PlacedTensor;
 
 namespace mlir::gpuprim {
 

@@ -3,8 +3,8 @@
 
 #include "mlir/IR/BuiltinTypeInterfaces.h"
 
-using gpuprim::Atom;
-using gpuprim::IndexExpr;
+using ::gpuprim::Atom;
+using ::gpuprim::IndexExpr;
 
 namespace mlir::gpuprim {
 

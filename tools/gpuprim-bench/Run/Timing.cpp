@@ -11,13 +11,14 @@
 namespace gpuprim::bench {
 namespace {
 
-struct Schedule {
+struct TimingSchedule {
   /// Calls rotate through this many sets of buffers, to miss the cache.
   int64_t sets;
   int64_t runs;
 };
 
-Schedule makeSchedule(const runtime::DeviceInfo &device, const Case &testCase) {
+TimingSchedule makeSchedule(const runtime::DeviceInfo &device,
+                            const Case &testCase) {
   constexpr int64_t maxSets = 32;
   constexpr int64_t maxRuns = 128;
   int64_t bytes = std::max<int64_t>(testCase.getUsefulBytes(), 1);
@@ -46,7 +47,7 @@ Status fillRandomly(const runtime::Device &device, runtime::Buffer buffer) {
 Result<double> timeCase(const runtime::Device &device,
                         const runtime::Executable &executable,
                         const Case &testCase, const Inputs &inputs) {
-  Schedule schedule = makeSchedule(device.getInfo(), testCase);
+  TimingSchedule schedule = makeSchedule(device.getInfo(), testCase);
   std::vector<Invocation> invocations;
   std::vector<runtime::Call> calls;
   for (int64_t set = 0; set < schedule.sets; ++set) {
@@ -61,7 +62,7 @@ Result<double> timeCase(const runtime::Device &device,
 }
 
 Result<double> timeCopy(const runtime::Device &device, const Case &testCase) {
-  Schedule schedule = makeSchedule(device.getInfo(), testCase);
+  TimingSchedule schedule = makeSchedule(device.getInfo(), testCase);
   // A copy moves each byte twice: in, and out.
   int64_t bytes =
       roundUp(ceilDiv(testCase.getUsefulBytes(), 2), defaultAlignment);
