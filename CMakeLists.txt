@@ -11,6 +11,14 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# Reading MLIR's headers takes longer than compiling most sources, so each
+# target is one translation unit.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
@@ -32,6 +40,13 @@ include(GPUPrimTargets)
 
 if(GPUPRIM_BUILD_COMPILER)
   find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+  if(PROJECT_IS_TOP_LEVEL AND TARGET MLIR)
+    option(MLIR_LINK_MLIR_DYLIB "Link MLIR's shared library, not its archives" ON)
+  endif()
+  include(CMakeDependentOption)
+  cmake_dependent_option(GPUPRIM_ENABLE_NVPTX "Write PTX for NVIDIA GPUs" ON
+    "NVPTX IN_LIST LLVM_TARGETS_TO_BUILD" OFF)
+  include(GPUPrimMLIR)
 endif()
 
 add_subdirectory(lib)

@@ -9,6 +9,8 @@ function(gpuprim_configure_target name)
   target_compile_options(${name} PRIVATE -Wall -Wextra -Wno-unused-parameter
     -Wno-missing-field-initializers -ffp-contract=off
     $<$<BOOL:${GPUPRIM_WERROR}>:-Werror>)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_CODE_BEFORE_INCLUDE
+    "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 endfunction()
 
 # gpuprim_add_library(NAME source... [MLIR] [LINK library...] [DEPENDS target...])
@@ -22,9 +24,7 @@ function(gpuprim_add_library name)
     add_dependencies(${name} ${arg_DEPENDS})
   endif()
   if(arg_MLIR)
-    target_include_directories(${name} SYSTEM PUBLIC
-      ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
-    target_link_libraries(${name} PUBLIC MLIR LLVM)
+    target_link_libraries(${name} PUBLIC GPUPrim::MLIR)
   endif()
 endfunction()
 

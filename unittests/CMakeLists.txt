@@ -1,3 +1,6 @@
+# Optimizing a test takes longer than it saves.
+add_compile_options(-O0)
+
 add_subdirectory(Bench)
 add_subdirectory(Layout)
 add_subdirectory(Runtime)

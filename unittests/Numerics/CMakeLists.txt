@@ -1,3 +1,6 @@
+# These compute references for millions of values.
+add_compile_options(-O2)
+
 gpuprim_add_unittest(NumericsTests
   ConversionTest.cpp
   Elementwise.cpp

@@ -1,3 +1,6 @@
+# The simulator visits every element of every plan.
+add_compile_options(-O2)
+
 gpuprim_add_unittest(PlannerTests
   PlanTest.cpp
   RandomPlanTest.cpp
