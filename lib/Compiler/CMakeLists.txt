@@ -4,4 +4,5 @@ gpuprim_add_library(GPUPrimCompiler
   Pipeline.cpp
   Registration.cpp
   MLIR
-  LINK GPUPrimBundleWriter GPUPrimExpandNumerics GPUPrimTarget GPUPrimToGPU GPUPrimTransforms)
+  LINK GPUPrimBundleWriter GPUPrimExpandNumerics GPUPrimImport GPUPrimTarget
+    GPUPrimToGPU GPUPrimTransforms)

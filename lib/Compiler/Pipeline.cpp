@@ -5,6 +5,7 @@
 #include "gpuprim/Dialect/Transforms/Passes.h"
 #include "gpuprim/Target/Passes.h"
 
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
@@ -17,6 +18,10 @@ void mlir::gpuprim::buildFusionStage(OpPassManager &passes,
   // First, since upstream's folders would drop a layout without a word.
   passes.addPass(createCheckLayouts());
   passes.addPass(createDecompose({.maxBuffers = maxBuffers}));
+  passes.addPass(createImport(
+      {.target = std::string(options.target.name), .packedNibbles = true}));
+  // Frontends compute sizes with affine ops, which a bundle cannot hold.
+  passes.addPass(createLowerAffinePass());
   if (options.fuse)
     passes.addPass(createFuse({.maxBuffers = maxBuffers}));
 }

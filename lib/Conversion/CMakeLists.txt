@@ -3,3 +3,4 @@ gpuprim_tablegen(GPUPrimConversionGen gpuprim/Conversion/Passes.td
 
 add_subdirectory(ExpandNumerics)
 add_subdirectory(GPUPrimToGPU)
+add_subdirectory(LinalgToGPUPrim)

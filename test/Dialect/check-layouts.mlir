@@ -26,8 +26,8 @@ func.func private @unranked(tensor<*xf32>)
 
 // -----
 
-// expected-error @below {{result 0 has invalid type 'tensor<4xi64>': gpuprim has no element type 'i64'}}
-func.func private @wrong_element() -> tensor<4xi64>
+// expected-error @below {{result 0 has invalid type 'tensor<4xi128>': gpuprim has no element type 'i128'}}
+func.func private @wrong_element() -> tensor<4xi128>
 
 // -----
 

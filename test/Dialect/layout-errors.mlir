@@ -55,8 +55,8 @@ func.func private @too_large(tensor<4294967296x4294967296xf32, #gpuprim.layout<b
 
 // -----
 
-// expected-error @below {{a layout cannot hold elements of type 'i16'}}
-func.func private @wrong_element(tensor<2x3xi16, #gpuprim.layout<ab>>)
+// expected-error @below {{a layout cannot hold elements of type 'i128'}}
+func.func private @wrong_element(tensor<2x3xi128, #gpuprim.layout<ab>>)
 
 // -----
 

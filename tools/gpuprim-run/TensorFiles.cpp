@@ -16,6 +16,8 @@ namespace {
 
 /// Returns NumPy's own type for the elements, if it has one.
 std::optional<npy::Type> getNativeType(const TensorType &type) {
+  if (type.elementType == "i1")
+    return npy::Type{'b', 1};
   if (type.elementBits % 8 != 0)
     return std::nullopt;
   std::string bits = std::to_string(type.elementBits);

@@ -4,6 +4,30 @@
 
 include "mlir/Pass/PassBase.td"
 
+def Import : Pass<"gpuprim-import", "::mlir::ModuleOp"> {
+  let summary = "Turns elementwise and data-movement ops into fused ops";
+  let description = [{
+    Replaces all-parallel `linalg` ops, `linalg.pack` and `unpack`, elementwise
+    `arith` and `math` ops on tensors, and the slices and pads of `tensor` by
+    `gpuprim.fused` ops that give the same values. An op that a kernel for the
+    target cannot compute is left as it is, like any other op.
+  }];
+  let options = [
+    Option<"target", "target", "std::string", "",
+           "The GPU whose kernels must compute the ops, such as xe-hpc">,
+    Option<"remarks", "remarks", "bool", "false",
+           "Say why each op on tensors was left">,
+    Option<"dropAssertions", "drop-assertions", "bool", "false",
+           "Take ops whose bodies hold `cf.assert`, without those checks">,
+    Option<"packedNibbles", "packed-nibbles", "bool", "false",
+           "Take 4-bit tensors too, which only a bundle holds two to a byte">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect",
+                           "::mlir::gpuprim::GPUPrimDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
+
 def ConvertGPUPrimToGPU : Pass<"convert-gpuprim-to-gpu", "::mlir::ModuleOp"> {
   let summary = "Plans a kernel for each fused op and emits it";
   let description = [{

@@ -32,7 +32,7 @@ PlacedTensor describeTensor(Value operand, HostIndex &host) {
                       .shape =
                           resolve(type.getShape(), view.getSizes(), 1, host),
                       .hasGaps = getLayout(type).mayHaveGaps(type.getShape()),
-                      .elementBits = type.getElementTypeBitWidth(),
+                      .elementBits = getStorageBits(type),
                       .alignment = static_cast<int64_t>(view.getAlignment())};
   tensor.strides = resolve(tensor.layout.strides, view.getStrides(), 0, host);
   tensor.offset = view.getOffset() ? host.getSymbol(view.getOffset(), 0)

@@ -3,6 +3,7 @@
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -88,10 +89,6 @@ LogicalResult report(const Status &status,
   return success();
 }
 
-int getBitWidth(Type type) {
-  return static_cast<int>(type.getIntOrFloatBitWidth());
-}
-
 LogicalResult verifyTensorType(Operation *op, const Twine &role,
                                RankedTensorType type, bool rowsStartOnBytes) {
   auto emitError = [&] {
@@ -104,7 +101,7 @@ LogicalResult verifyTensorType(Operation *op, const Twine &role,
     return emitError() << "the encoding must be a #gpuprim.layout";
   if (!isSupportedElementType(element))
     return emitError() << "gpuprim has no element type " << element;
-  int bits = std::max(getBitWidth(element), rowsStartOnBytes ? 0 : 8);
+  int bits = std::max(getStorageBits(element), rowsStartOnBytes ? 0 : 8);
   return report(getLayout(type).verify(type.getShape(), bits), emitError);
 }
 
@@ -171,10 +168,23 @@ LayoutAttr::verifyEncoding(ArrayRef<int64_t> shape, Type elementType,
   if (!getLayout().compensation.empty() && !elementType.isSignlessInteger(8))
     return emitError() << "compensation needs i8 elements, but these are "
                        << elementType;
-  return report(getLayout().verify(shape, getBitWidth(elementType)), emitError);
+  return report(getLayout().verify(shape, getStorageBits(elementType)),
+                emitError);
 }
 
 bool mlir::gpuprim::isSupportedElementType(Type type) {
+  auto integer = dyn_cast<IntegerType>(type);
+  return isPrimitiveElementType(type) || type.isSignlessInteger(1) ||
+         (integer && !integer.isSigned() &&
+          llvm::is_contained({16U, 32U, 64U}, integer.getWidth()));
+}
+
+int mlir::gpuprim::getStorageBits(Type elementOrTensor) {
+  unsigned bits = getElementTypeOrSelf(elementOrTensor).getIntOrFloatBitWidth();
+  return bits == 1 ? 8 : static_cast<int>(bits);
+}
+
+bool mlir::gpuprim::isPrimitiveElementType(Type type) {
   if (auto integer = dyn_cast<IntegerType>(type))
     return integer.isSignlessInteger(32) ||
            (!integer.isSigned() &&

@@ -6,10 +6,6 @@ using namespace mlir::gpuprim;
 
 namespace {
 
-int getBits(RankedTensorType type) {
-  return static_cast<int>(type.getElementTypeBitWidth());
-}
-
 LogicalResult verifyTypes(Operation *op) {
   for (auto [role, tensor] : {std::pair("the source", op->getOperand(0)),
                               {"the result", op->getResult(0)}})
@@ -23,7 +19,7 @@ std::optional<int64_t> getWholeSize(RankedTensorType type) {
   Layout layout = getLayout(type);
   if (!type.hasStaticShape() || layout.mayHaveGaps(type.getShape()))
     return std::nullopt;
-  return layout.getByteSize(type.getShape(), getBits(type));
+  return layout.getByteSize(type.getShape(), getStorageBits(type));
 }
 
 /// Whether the types differ only in how the innermost dim is cut into elements.
@@ -31,7 +27,7 @@ bool differInElementsOnly(RankedTensorType from, RankedTensorType to) {
   Layout layout = getLayout(from);
   if (layout != getLayout(to))
     return false;
-  if (getBits(from) == getBits(to))
+  if (getStorageBits(from) == getStorageBits(to))
     return from.getShape() == to.getShape();
   if (layout.order.empty() || layout != Layout{.order = layout.order})
     return false;
@@ -40,8 +36,8 @@ bool differInElementsOnly(RankedTensorType from, RankedTensorType to) {
     return false;
   SmallVector<int64_t> fromBits(from.getShape());
   SmallVector<int64_t> toBits(to.getShape());
-  fromBits[inner] *= getBits(from);
-  toBits[inner] *= getBits(to);
+  fromBits[inner] *= getStorageBits(from);
+  toBits[inner] *= getStorageBits(to);
   return fromBits == toBits;
 }
 
@@ -58,7 +54,7 @@ LogicalResult verifyPhysical(Operation *op, RankedTensorType logical,
     return op->emitOpError("needs a static shape with strides or ")
            << "compensation, but got " << logical;
   auto expected = RankedTensorType::get(
-      layout.getPhysicalShape(logical.getShape(), getBits(logical)),
+      layout.getPhysicalShape(logical.getShape(), getStorageBits(logical)),
       logical.getElementType());
   if (physical != expected)
     return op->emitOpError("the physical tensor must be ")

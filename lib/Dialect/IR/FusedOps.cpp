@@ -221,7 +221,7 @@ LogicalResult FusedOp::verifyRegions() {
 
 LogicalResult ConvertOp::verify() {
   Type type = getElementTypeOrSelf(getType());
-  if (!isSupportedElementType(type))
+  if (!isPrimitiveElementType(type))
     return emitOpError("cannot convert to ") << type;
   if (getIsUnsigned() && !type.isInteger(8) && !type.isInteger(4))
     return emitOpError("only i8 and i4 can be unsigned, but got ") << type;

@@ -51,7 +51,7 @@ using Demand = std::pair<Group *, AffineMap>;
 
 double estimateBits(Value tensor) {
   RankedTensorType type = getTensorType(tensor);
-  double bits = type.getElementTypeBitWidth();
+  double bits = getStorageBits(type);
   for (int64_t extent : type.getShape())
     bits *= ShapedType::isDynamic(extent) ? kTypicalExtent
                                           : static_cast<double>(extent);

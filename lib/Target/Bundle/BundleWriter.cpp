@@ -201,7 +201,7 @@ private:
     Layout layout = getLayout(type);
     bundle::TensorT tensor;
     tensor.elementType = llvm::formatv("{0}", type.getElementType());
-    tensor.elementBits = type.getElementTypeBitWidth();
+    tensor.elementBits = getStorageBits(type);
     for (int64_t extent : type.getShape())
       tensor.shape.push_back(ShapedType::isDynamic(extent) ? -1 : extent);
     if (Attribute encoding = type.getEncoding())

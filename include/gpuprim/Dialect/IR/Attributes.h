@@ -15,7 +15,14 @@ namespace mlir::gpuprim {
 
 using ::gpuprim::Layout;
 
+/// Whether a buffer can hold elements of this type.
 bool isSupportedElementType(Type type);
+
+/// Whether oneDNN has the type, and so primitives define arithmetic on it.
+bool isPrimitiveElementType(Type type);
+
+/// The bits that an element takes in a buffer. An `i1` takes a byte.
+int getStorageBits(Type elementOrTensor);
 
 /// The type that an element has inside a fused op.
 Type getSignlessType(Type elementType);

@@ -12,9 +12,9 @@ class GPUPrim_PrimitiveOp<string mnemonic, list<Trait> traits = []>
     : GPUPrim_Op<mnemonic, traits # [Pure,
           OptionalTypesMatchWith<"the destination has the result's type",
                                  "result", "into", "$_self">]> {
-  dag destination = (ins Optional<GPUPrim_Tensor>:$into);
+  dag destination = (ins Optional<GPUPrim_PrimitiveTensor>:$into);
   string destinationFormat = " (`into` `(` $into^ `)`)? attr-dict ";
-  let results = (outs GPUPrim_Tensor:$result);
+  let results = (outs GPUPrim_PrimitiveTensor:$result);
   let hasVerifier = 1;
 }
 
@@ -54,11 +54,11 @@ def GPUPrim_ReorderOp
         : tensor<4096x4096xi4> -> tensor<4096x4096xbf16>
     ```
   }];
-  let arguments = !con((ins GPUPrim_Tensor:$src,
-      Optional<GPUPrim_Tensor>:$src_scale,
-      Optional<GPUPrim_Tensor>:$src_zero_point,
-      Optional<GPUPrim_Tensor>:$dst_scale,
-      Optional<GPUPrim_Tensor>:$dst_zero_point,
+  let arguments = !con((ins GPUPrim_PrimitiveTensor:$src,
+      Optional<GPUPrim_PrimitiveTensor>:$src_scale,
+      Optional<GPUPrim_PrimitiveTensor>:$src_zero_point,
+      Optional<GPUPrim_PrimitiveTensor>:$dst_scale,
+      Optional<GPUPrim_PrimitiveTensor>:$dst_zero_point,
       Optional<0DTensorOf<[I32]>>:$seed), destination, (ins
       OptionalAttr<DenseI64ArrayAttr>:$src_scale_groups,
       OptionalAttr<DenseI64ArrayAttr>:$src_zero_point_groups,
@@ -106,7 +106,7 @@ def GPUPrim_BinaryOp
     ```
   }];
   let arguments = !con((ins GPUPrim_BinaryKind:$kind,
-      GPUPrim_Tensor:$lhs, GPUPrim_Tensor:$rhs,
+      GPUPrim_PrimitiveTensor:$lhs, GPUPrim_PrimitiveTensor:$rhs,
       Optional<RankedTensorOf<[I8]>>:$condition,
       Optional<0DTensorOf<[F32]>>:$lhs_scale,
       Optional<0DTensorOf<[F32]>>:$rhs_scale), destination);
@@ -141,7 +141,8 @@ def GPUPrim_SumOp : GPUPrim_PrimitiveOp<"sum", [AttrSizedOperandSegments]> {
         : tensor<4x8xf16>, tensor<4x8xi8, #gpuprim.layout<ba>> -> tensor<4x8xf16>
     ```
   }];
-  let arguments = !con((ins Variadic<GPUPrim_Tensor>:$inputs), destination,
+  let arguments = !con(
+      (ins Variadic<GPUPrim_PrimitiveTensor>:$inputs), destination,
       (ins OptionalAttr<DenseF32ArrayAttr>:$scales));
   let assemblyFormat =
       "$inputs" # destinationFormat # "`:` type($inputs) `->` type($result)";
@@ -166,7 +167,7 @@ def GPUPrim_ShuffleOp : GPUPrim_PrimitiveOp<"shuffle"> {
         : tensor<8x6x7x7xf16> -> tensor<8x6x7x7xf16>
     ```
   }];
-  let arguments = !con((ins GPUPrim_Tensor:$src), destination,
+  let arguments = !con((ins GPUPrim_PrimitiveTensor:$src), destination,
       (ins I64Attr:$axis, I64Attr:$group_size, UnitAttr:$backward));
   let assemblyFormat =
       "$src" # destinationFormat # "`:` type($src) `->` type($result)";
@@ -192,7 +193,8 @@ def GPUPrim_EltwiseOp : GPUPrim_PrimitiveOp<"eltwise"> {
         : tensor<8x64xf32> -> tensor<8x64xf16>
     ```
   }];
-  let arguments = !con((ins GPUPrim_ActivationKind:$kind, GPUPrim_Tensor:$src),
+  let arguments = !con(
+      (ins GPUPrim_ActivationKind:$kind, GPUPrim_PrimitiveTensor:$src),
       destination,
       (ins GPUPrim_ZeroByDefault:$alpha, GPUPrim_ZeroByDefault:$beta));
   let assemblyFormat =
@@ -216,8 +218,9 @@ def GPUPrim_PReluOp : GPUPrim_PrimitiveOp<"prelu"> {
         : tensor<8x64x7x7xf32>, tensor<1x64x1x1xf32> -> tensor<8x64x7x7xf16>
     ```
   }];
-  let arguments =
-      !con((ins GPUPrim_Tensor:$src, GPUPrim_Tensor:$weights), destination);
+  let arguments = !con(
+      (ins GPUPrim_PrimitiveTensor:$src, GPUPrim_PrimitiveTensor:$weights),
+      destination);
   let assemblyFormat = "$src `,` $weights" # destinationFormat #
       "`:` type($src) `,` type($weights) `->` type($result)";
 }
@@ -242,7 +245,8 @@ def GPUPrim_RNNWeightsReorderOp
     ```
   }];
   let arguments = !con(
-      (ins GPUPrim_Tensor:$src, Optional<GPUPrim_Tensor>:$scale), destination);
+      (ins GPUPrim_PrimitiveTensor:$src,
+           Optional<GPUPrim_PrimitiveTensor>:$scale), destination);
   let assemblyFormat = "$src" # GPUPrim_Clause<"scale">.format #
       destinationFormat # "`:` type($src) `->` type($result)";
 }

@@ -30,7 +30,7 @@ LogicalResult mlir::gpuprim::checkSigns(SizeBuilder &sizes,
 LogicalResult mlir::gpuprim::checkByteBoundaries(SizeBuilder &sizes,
                                                  const Geometry &tensor,
                                                  const Twine &name) {
-  if (tensor.type.getElementTypeBitWidth() >= 8 || isStatic(tensor.type))
+  if (getStorageBits(tensor.type) >= 8 || isStatic(tensor.type))
     return success();
   Value empty = isEmpty(sizes, tensor);
   auto isEven = [&](Value value) {

@@ -23,14 +23,16 @@ static FailureOr<DenseElementsAttr> getValues(arith::ConstantOp op) {
   auto resource = dyn_cast<DenseResourceElementsAttr>(op.getValue());
   if (!resource)
     return op.emitOpError("must hold a dense or dense_resource value");
+  // A resource holds a byte for each i1.
+  ShapedType type = resource.getType();
+  if (type.getElementType().isInteger(1))
+    type = type.clone(IntegerType::get(op.getContext(), 8));
   bool isSplat = false;
-  if (!DenseElementsAttr::isValidRawBuffer(resource.getType(),
-                                           resource.getData(), isSplat))
+  if (!DenseElementsAttr::isValidRawBuffer(type, resource.getData(), isSplat))
     return op.emitOpError("has a resource of ")
            << resource.getData().size() << " bytes, which does not fit "
            << resource.getType();
-  return DenseElementsAttr::getFromRawBuffer(resource.getType(),
-                                             resource.getData());
+  return DenseElementsAttr::getFromRawBuffer(type, resource.getData());
 }
 
 /// Calls `visit` with each element's row-major position and logical index.
@@ -47,17 +49,18 @@ static void forEachIndex(ShapedType type,
   }
 }
 
-/// MLIR stores each element in a whole number of bytes.
+/// MLIR stores each element in a whole number of bytes, but an i1 in a bit.
 static const char *getElement(DenseElementsAttr values, int64_t position) {
-  int64_t size =
-      ::gpuprim::ceilDiv(values.getType().getElementTypeBitWidth(), 8);
+  if (values.getElementType().isInteger(1))
+    return *(values.value_begin<bool>() + position) ? "\1" : "\0";
+  int64_t size = ::gpuprim::ceilDiv(getStorageBits(values.getType()), 8);
   return values.getRawData().data() + (values.isSplat() ? 0 : position * size);
 }
 
 static void writeElements(DenseElementsAttr values, const Layout &layout,
                           char *bytes) {
   ShapedType type = values.getType();
-  int64_t bits = type.getElementTypeBitWidth();
+  int64_t bits = getStorageBits(type);
   forEachIndex(type, [&](int64_t position, ArrayRef<int64_t> index) {
     int64_t bit = layout.getElementOffset(type.getShape(), index) * bits;
     const char *element = getElement(values, position);
@@ -110,7 +113,7 @@ mlir::gpuprim::buildConstantPool(ArrayRef<arith::ConstantOp> constants) {
     int64_t offset =
         ::gpuprim::roundUp(std::ssize(pool.bytes), defaultAlignment);
     // A free op may view the gap that follows the last element.
-    int bits = static_cast<int>(type.getElementTypeBitWidth());
+    int bits = getStorageBits(type);
     int64_t size = std::max(layout.getRequiredBytes(type.getShape(), bits),
                             layout.getByteSize(type.getShape(), bits));
     if (size > maxPoolBytes - offset)

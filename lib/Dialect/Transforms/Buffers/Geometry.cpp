@@ -14,7 +14,7 @@ public:
   Measurer(SizeBuilder &sizes, const Geometry &geometry)
       : sizes(sizes), geometry(geometry), layout(getLayout(geometry.type)),
         outer(getOuterShape(sizes, geometry)),
-        bits(static_cast<int>(geometry.type.getElementTypeBitWidth())) {}
+        bits(getStorageBits(geometry.type)) {}
 
   Value getRequiredBytes() {
     if (!layout.compensation.empty())
@@ -142,8 +142,8 @@ Geometry mlir::gpuprim::makeGeometry(SizeBuilder &sizes, RankedTensorType type,
                         fillUnknowns(sizes, layout.strides, unknowns.strides)};
   if (layout.offset)
     geometry.offset = fillUnknowns(sizes, *layout.offset, unknowns.offset)[0];
-  int64_t bytes = layout.getRequiredBytes(
-      type.getShape(), static_cast<int>(type.getElementTypeBitWidth()));
+  int64_t bytes =
+      layout.getRequiredBytes(type.getShape(), getStorageBits(type));
   geometry.bytes = ShapedType::isDynamic(bytes)
                        ? Measurer(sizes, geometry).getRequiredBytes()
                        : sizes.constant(bytes);
@@ -185,9 +185,8 @@ mlir::gpuprim::getPhysicalUnknowns(SizeBuilder &sizes,
                                    const Geometry &geometry) {
   std::vector<int64_t> pattern =
       getLayout(geometry.type)
-          .getPhysicalShape(
-              geometry.type.getShape(),
-              static_cast<int>(geometry.type.getElementTypeBitWidth()));
+          .getPhysicalShape(geometry.type.getShape(),
+                            getStorageBits(geometry.type));
   if (ShapedType::isStaticShape(pattern))
     return {};
   return pickUnknowns(pattern, Measurer(sizes, geometry).getPhysicalShape());
@@ -206,8 +205,7 @@ bool mlir::gpuprim::coincides(const Geometry &input, AffineMap map,
                               const Geometry &output) {
   ArrayRef<int64_t> shape = output.type.getShape();
   if (input.type.getShape() != shape ||
-      input.type.getElementTypeBitWidth() !=
-          output.type.getElementTypeBitWidth())
+      getStorageBits(input.type) != getStorageBits(output.type))
     return false;
   for (auto [dim, index] : llvm::enumerate(map.getResults()))
     if (shape[dim] != 1 && index != getAffineDimExpr(dim, map.getContext()))

@@ -30,7 +30,7 @@ static void forEachAccess(const Step &step,
 static int64_t getNaturalAlignment(RankedTensorType type) {
   if (!getLayout(type).compensation.empty())
     return ::gpuprim::Compensation::kEntryBytes;
-  return std::max<int64_t>(type.getElementTypeBitWidth() / 8, 1);
+  return std::max<int64_t>(getStorageBits(type) / 8, 1);
 }
 
 static std::optional<int64_t> getBytesMoved(const Geometry &tensor,
@@ -42,7 +42,7 @@ static std::optional<int64_t> getBytesMoved(const Geometry &tensor,
     return std::nullopt;
   // With stride 0 the elements outnumber the bytes that hold them.
   std::optional<int64_t> bits = ::gpuprim::checkedMul(
-      tensor.type.getNumElements(), tensor.type.getElementTypeBitWidth());
+      tensor.type.getNumElements(), getStorageBits(tensor.type));
   return bits ? std::min(*span, ::gpuprim::ceilDiv(*bits, 8)) : span;
 }
 

@@ -1,0 +1,14 @@
+gpuprim_add_library(GPUPrimImport
+  AffineForms.cpp
+  BodyTranslator.cpp
+  Draft.cpp
+  Elementwise.cpp
+  Import.cpp
+  KernelLimits.cpp
+  Movement.cpp
+  Reshape.cpp
+  Scalars.cpp
+  Sizes.cpp
+  MLIR
+  LINK GPUPrimPlanner GPUPrimTransforms
+  DEPENDS GPUPrimConversionGen)

@@ -1,0 +1,158 @@
+// Replaces each op that a kernel can compute by fused ops, and leaves the rest.
+#include "Importers.h"
+
+#include "gpuprim/Conversion/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::gpuprim {
+
+#define GEN_PASS_DEF_IMPORT
+#include "gpuprim/Conversion/Passes.h.inc"
+
+namespace {
+
+/// Whether an op's regions run on the host, one after another. Others may be
+/// scalar code, or a device's.
+bool holdsHostCode(Operation *op) {
+  return isa<RegionBranchOpInterface>(op) &&
+         !isa<scf::ForallOp, scf::ParallelOp>(op) &&
+         !op->hasTrait<OpTrait::HasParallelRegion>() &&
+         op->getName().getDialectNamespace() != "gpu";
+}
+
+/// Whether `op` does work on tensors that no later pass of ours will take.
+bool isCandidate(Operation *op) {
+  if (isa_and_present<GPUPrimDialect>(op->getDialect()) ||
+      isa<arith::ConstantOp, tensor::EmptyOp, tensor::InsertSliceOp,
+          tensor::ConcatOp, tensor::ExpandShapeOp, tensor::CollapseShapeOp,
+          tensor::CastOp>(op))
+    return false;
+  return isa<linalg::LinalgOp>(op) ||
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+}
+
+Status draftOp(Operation *op, ImportJob &job) {
+  auto reshape = dyn_cast<tensor::ReshapeOp>(op);
+  if (!reshape && !isElementwise(op) && !isMovement(op))
+    return makeError("it is not among the ops that gpuprim imports");
+  for (Type type : op->getOperandTypes())
+    if (isa<UnrankedTensorType>(type))
+      return job.limits.checkInput(type);
+  for (Type type : op->getResultTypes())
+    GPUPRIM_TRY(job.limits.checkResult(type));
+  if (reshape)
+    return rewriteReshape(reshape, job.sizes);
+  GPUPRIM_TRY(isMovement(op) ? draftMovement(op, job)
+                             : draftElementwise(op, job));
+  for (Draft &draft : job.drafts)
+    GPUPRIM_TRY(draft.check(job.limits));
+  return {};
+}
+
+class FunctionImporter {
+public:
+  FunctionImporter(const KernelLimits &limits, bool remarks)
+      : limits(limits), remarks(remarks) {}
+
+  void run(func::FuncOp function) {
+    importRegions(function);
+    for (Operation *op : replaced)
+      eraseAndRevisitOperands(op);
+    while (!mayBeDead.empty()) {
+      Operation *op = mayBeDead.pop_back_val();
+      if ((op->getNumRegions() == 0 || isa<FusedOp>(op)) &&
+          isOpTriviallyDead(op))
+        eraseAndRevisitOperands(op);
+    }
+  }
+
+private:
+  void importRegions(Operation *parent) {
+    for (Region &region : parent->getRegions())
+      for (Block &block : region)
+        importBlock(block);
+  }
+
+  void importBlock(Block &block) {
+    Sizes sizes(block.getParentOp()->getContext());
+    for (Operation &op : block) {
+      Operation *previous = op.getPrevNode();
+      sizes.setUser(&op);
+      if (holdsHostCode(&op))
+        importRegions(&op);
+      else if (auto dim = dyn_cast<tensor::DimOp>(op))
+        foldDim(dim, sizes);
+      else if (isCandidate(&op))
+        importOrExplain(&op, sizes);
+      for (Operation *added = op.getPrevNode(); added != previous;
+           added = added->getPrevNode())
+        if (!isa<FusedOp>(added))
+          mayBeDead.insert(added);
+    }
+  }
+
+  /// Asking for a tensor's size would keep it from being fused away.
+  void foldDim(tensor::DimOp op, Sizes &sizes) {
+    if (!op.getSource().getDefiningOp<FusedOp>())
+      return;
+    if (OpFoldResult extent = sizes.findExtent(op)) {
+      op.replaceAllUsesWith(sizes.materialize(extent));
+      mayBeDead.insert(op);
+    }
+  }
+
+  void importOrExplain(Operation *op, Sizes &sizes) {
+    ImportJob job{sizes, limits};
+    if (Status status = draftOp(op, job); !status) {
+      if (remarks)
+        emitRemark(op->getLoc())
+            << "left " << op->getName() << ": " << status.error().message;
+      return;
+    }
+    sizes.enforceRules();
+    for (Draft &draft : job.drafts)
+      draft.commit();
+    replaced.push_back(op);
+  }
+
+  void eraseAndRevisitOperands(Operation *op) {
+    op->walk([&](Operation *user) {
+      for (Value operand : user->getOperands())
+        if (Operation *producer = operand.getDefiningOp();
+            producer && !op->isAncestor(producer))
+          mayBeDead.insert(producer);
+    });
+    op->erase();
+  }
+
+  const KernelLimits &limits;
+  bool remarks;
+  /// Nothing is erased before the end, since `Sizes` remembers values.
+  SmallVector<Operation *> replaced;
+  SetVector<Operation *> mayBeDead;
+};
+
+struct ImportPass : impl::ImportBase<ImportPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    auto found = ::gpuprim::findTarget(target);
+    if (!found) {
+      emitError(getOperation().getLoc(), found.error().message);
+      return signalPassFailure();
+    }
+    KernelLimits limits{*found, packedNibbles, dropAssertions};
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      FunctionImporter(limits, remarks).run(function);
+  }
+};
+
+} // namespace
+
+} // namespace mlir::gpuprim

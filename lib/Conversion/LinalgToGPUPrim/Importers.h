@@ -1,0 +1,35 @@
+// Drafts the fused ops that replace each kind of upstream op.
+#pragma once
+
+#include "Draft.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+#include <deque>
+
+namespace mlir::gpuprim {
+
+/// The import of one op, whose tensors are ranked.
+struct ImportJob {
+  Draft &addDraft(ValueRange results, ArrayRef<OpFoldResult> shape) {
+    return drafts.emplace_back(results, shape, sizes);
+  }
+
+  Sizes &sizes;
+  const KernelLimits &limits;
+  std::deque<Draft> drafts;
+};
+
+/// Whether `op` computes each element of its results, and how it is drafted.
+bool isElementwise(Operation *op);
+Status draftElementwise(Operation *op, ImportJob &job);
+
+/// Whether `op` moves elements, and how it is drafted.
+bool isMovement(Operation *op);
+Status draftMovement(Operation *op, ImportJob &job);
+
+/// Replaces the uses of `op` by a collapse and an expansion, which move
+/// nothing.
+Status rewriteReshape(tensor::ReshapeOp op, Sizes &sizes);
+
+} // namespace mlir::gpuprim

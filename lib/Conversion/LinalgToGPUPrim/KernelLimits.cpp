@@ -1,0 +1,84 @@
+// What a kernel for one target can hold and compute.
+#include "KernelLimits.h"
+
+#include "gpuprim/Dialect/IR/Attributes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Support/DebugStringHelper.h"
+
+namespace mlir::gpuprim {
+
+namespace {
+
+Status checkScalarType(Type type, const ::gpuprim::Target &target) {
+  if (!isSupportedElementType(type))
+    return makeError("gpuprim has no element type ", debugString(type));
+  if (type.isF64() && !target.hasF64)
+    return makeError("target ", target.name, " has no f64");
+  return {};
+}
+
+Status checkTensorType(Type tensor, const KernelLimits &limits, int leastBits) {
+  auto type = dyn_cast<RankedTensorType>(tensor);
+  if (!type)
+    return makeError(debugString(tensor), " is not a ranked tensor");
+  if (type.getEncoding())
+    return makeError(debugString(type), " has an encoding");
+  GPUPRIM_TRY(checkScalarType(type.getElementType(), limits.target));
+  int bits = getStorageBits(type);
+  if (bits < 8 && !limits.packedNibbles)
+    return makeError("upstream gives each element of ", debugString(type),
+                     " a byte, and gpuprim half of one");
+  return getLayout(type).verify(type.getShape(), std::max(bits, leastBits));
+}
+
+/// The other ops on floats are expanded for f32, which serves narrower types.
+bool worksOnF64(Operation *op) {
+  if (isa<arith::ArithDialect>(op->getDialect()))
+    return !isa<arith::RemFOp>(op);
+  return isa<math::AbsFOp, math::CopySignOp, math::FloorOp, math::CeilOp,
+             math::TruncOp, math::RoundOp, math::RoundEvenOp, math::FmaOp,
+             math::SqrtOp, math::RsqrtOp, math::ClampFOp, math::IsNaNOp,
+             math::IsInfOp, math::IsFiniteOp, math::IsNormalOp>(op);
+}
+
+bool worksOn(Operation *op, Type type) {
+  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op))
+    return false;
+  // Narrower integers are held in bytes.
+  if (isa<math::CountLeadingZerosOp, math::CountTrailingZerosOp,
+          arith::MulUIExtendedOp, arith::MulSIExtendedOp>(op))
+    return type.getIntOrFloatBitWidth() >= 8;
+  return !type.isF64() || worksOnF64(op);
+}
+
+} // namespace
+
+Status KernelLimits::checkInput(Type tensor) const {
+  return checkTensorType(tensor, *this, /*leastBits=*/8);
+}
+
+Status KernelLimits::checkResult(Type tensor) const {
+  // Only here must 4-bit rows start on a byte.
+  return checkTensorType(tensor, *this, /*leastBits=*/4);
+}
+
+Status KernelLimits::checkScalarOp(Operation *op) const {
+  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
+    Type type = value.getType();
+    if (type.isIndex())
+      continue;
+    GPUPRIM_TRY(checkScalarType(type, target));
+    if (!worksOn(op, type))
+      return makeError("kernels have no ", op->getName().getStringRef().str(),
+                       " on ", debugString(type));
+  }
+  auto narrow = dyn_cast<arith::TruncFOp>(op);
+  if (narrow && narrow.getRoundingmode() &&
+      narrow.getRoundingmode() != arith::RoundingMode::to_nearest_even)
+    return makeError("kernels round only to nearest even");
+  return {};
+}
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,28 @@
+// What a kernel for one target can hold and compute. Each error is the reason
+// why an op is left.
+#pragma once
+
+#include "gpuprim/Planner/Target.h"
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::gpuprim {
+
+using ::gpuprim::makeError;
+using ::gpuprim::Result;
+using ::gpuprim::Status;
+
+struct KernelLimits {
+  Status checkInput(Type tensor) const;
+  Status checkResult(Type tensor) const;
+  /// Checks an `arith` or `math` op on scalars, where `index` counts as `i64`.
+  Status checkScalarOp(Operation *op) const;
+
+  ::gpuprim::Target target;
+  /// Whether whoever else sees a 4-bit tensor takes two elements to a byte.
+  bool packedNibbles;
+  /// Whether a body may lose its `cf.assert`s, since a kernel cannot abort.
+  bool dropAssertions;
+};
+
+} // namespace mlir::gpuprim
