@@ -29,3 +29,9 @@ config.substitutions.append(("%{cmake}", config.cmake))
 config.substitutions.append(("%{mlir-include}", config.mlir_include_dir))
 config.substitutions.append(("%{source}", os.path.dirname(config.test_source_root)))
 config.substitutions.append(("%{build}", config.gpuprim_build_dir))
+test_driver = os.path.join(
+    config.gpuprim_build_dir, "unittests", "libGPUPrimTestDriver.so"
+)
+config.substitutions.append(
+    ("%{test-driver}", f"env ZE_ENABLE_ALT_DRIVERS={test_driver}")
+)
