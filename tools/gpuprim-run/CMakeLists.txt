@@ -1,4 +1,7 @@
 find_package(CLI11 REQUIRED)
 
-gpuprim_add_tool(gpuprim-run Npy.cpp Run.cpp TensorFiles.cpp main.cpp
-  LINK CLI11::CLI11 GPUPrimRuntime)
+gpuprim_add_library(GPUPrimNpy Npy.cpp)
+target_include_directories(GPUPrimNpy PUBLIC .)
+
+gpuprim_add_tool(gpuprim-run Run.cpp TensorFiles.cpp main.cpp
+  LINK CLI11::CLI11 GPUPrimNpy GPUPrimRuntime)
