@@ -195,6 +195,16 @@ TEST(Math, FunctionsAreClose) {
            {"math.sin %x0", Plain(std::sin), 4},
            {"math.cos %x0", Plain(std::cos), 4},
            {"math.tan %x0", Plain(std::tan), 8},
+           {"math.atan %x0", Plain(std::atan), 4},
+           {"math.asin %x0", Plain(std::asin), 6},
+           {"math.acos %x0", Plain(std::acos), 6},
+           {"math.sinh %x0", Plain(std::sinh), 12},
+           {"math.cosh %x0", Plain(std::cosh), 12},
+           {"math.asinh %x0", Plain(std::asinh), 6},
+           {"math.acosh %x0", Plain(std::acosh), 6},
+           {"math.atanh %x0", Plain(std::atanh), 6},
+           {"math.cbrt %x0", Plain(std::cbrt), 4},
+           {"math.erfc %x0", Plain(std::erfc), 16},
            {"math.round %x0", Plain(std::round), 0},
            {"math.floor %x0", Plain(std::floor), 0},
            {"math.rsqrt %x0", [](double x) { return 1 / std::sqrt(x); }, 2}})
@@ -231,6 +241,16 @@ TEST(Math, PowFollowsTheCLibrary) {
                      [](double x, double y) { return std::pow(x, y); });
 }
 
+TEST(Math, AngleFollowsTheCLibrary) {
+  expectCloseOnPairs("math.atan2", 4,
+                     [](double y, double x) { return std::atan2(y, x); });
+}
+
+TEST(Math, RemainderIsExact) {
+  expectCloseOnPairs("arith.remf", 0,
+                     [](double x, double y) { return std::fmod(x, y); });
+}
+
 TEST(Math, DivisionIsCorrectlyRounded) {
   expectCloseOnPairs("arith.divf", 0, std::divides());
 }
@@ -242,6 +262,15 @@ TEST(Math, ExtremaKeepNaNAndOrderZeros) {
   expectCloseOnPairs("arith.maximumf", 0, maximum);
   expectCloseOnPairs("arith.minimumf", 0,
                      [&](double x, double y) { return -maximum(-x, -y); });
+}
+
+TEST(Math, NarrowMultiplyAddRoundsOnce) {
+  // 3 * 683 lies halfway between two f16s, and f32 would lose the addend.
+  Element f16 = {"f16", 16};
+  Codes results = runElementwise(
+      {{f16, {0x4200, 0x4200}}, {f16, {0x6156, 0x6156}}, {f16, {1, 0x8001}}},
+      f16, "%y = math.fma %x0, %x1, %x2 : f16");
+  EXPECT_EQ(results, (Codes{0x6801, 0x6800}));
 }
 
 TEST(Math, MultiplyAndAddAreNotContracted) {

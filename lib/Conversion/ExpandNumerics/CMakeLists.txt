@@ -1,5 +1,6 @@
 gpuprim_add_library(GPUPrimExpandNumerics
   Activations.cpp
+  DerivedFunctions.cpp
   ExpandNumerics.cpp
   Expr.cpp
   Formats.cpp

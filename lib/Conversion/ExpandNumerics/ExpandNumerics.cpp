@@ -6,6 +6,7 @@
 
 #include "gpuprim/Conversion/Passes.h"
 #include "gpuprim/Dialect/IR/FusedOps.h"
+#include "gpuprim/Dialect/IR/KernelOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -49,7 +50,7 @@ bool readsSignedIntegers(Operation *op) {
                               compare.getPredicate());
   return isa<ExtSIOp, SIToFPOp, IndexCastOp, DivSIOp, RemSIOp, CeilDivSIOp,
              FloorDivSIOp, ShRSIOp, MinSIOp, MaxSIOp, math::AbsIOp,
-             math::FPowIOp>(op);
+             math::FPowIOp, math::IPowIOp>(op);
 }
 
 bool isArithmetic(Operation *op) {
@@ -67,7 +68,8 @@ LogicalResult verifyExpandable(Operation *op) {
   for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
     Type element = getElementTypeOrSelf(value);
     bool isNibble = hasCarrier(element) && element.getIntOrFloatBitWidth() == 4;
-    if (isScaling || (countsBits && isNibble) ||
+    bool isWidened = isNibble || element.isInteger(1);
+    if (isScaling || (countsBits && isWidened) ||
         (isa<FloatType>(element) && !isKnownFloat(element)))
       return op->emitOpError("is not supported in a kernel on ") << element;
   }
@@ -225,6 +227,11 @@ private:
       element = builder.getF32Type();
     else if (narrowsInteger)
       element = builder.getI8Type();
+    if (narrowsFloat && isa<math::FmaOp>(site.op))
+      return encodeFloat(fmaToOdd({builder, operands[0]},
+                                  {builder, operands[1]},
+                                  {builder, operands[2]}),
+                         site.resultType);
     Expr result = computeWide(site.op, operands, element);
     if (narrowsFloat)
       return encodeFloat(result, site.resultType);
@@ -282,6 +289,9 @@ struct ExpandNumerics : impl::ExpandNumericsBase<ExpandNumerics> {
   void runOnOperation() override {
     WalkResult result =
         getOperation()->walk<WalkOrder::PreOrder>([](gpu::GPUFuncOp kernel) {
+          // The host's own kernels are not ours to change.
+          if (!kernel->getParentOp()->hasAttr(kernel_attr::target))
+            return WalkResult::skip();
           return failed(expandKernel(kernel)) ? WalkResult::interrupt()
                                               : WalkResult::skip();
         });

@@ -162,6 +162,18 @@ Expr encodeFloat(Expr x, Type format, bool saturate) {
   return (x.bits() >> f32Mantissa).resize(8);
 }
 
+Expr fmaToOdd(Expr lhs, Expr rhs, Expr addend) {
+  // The product is exact, so Knuth's two-sum finds what the sum loses.
+  Expr product = lhs * rhs;
+  Expr sum = fma(lhs, rhs, addend);
+  Expr added = sum - product;
+  Expr lost = (product - (sum - added)) + (addend - added);
+  Expr isInexact = abs(lost) > 0;
+  Expr roundedAway = isInexact & ((lost.bits() ^ sum.bits()) < 0);
+  return ((sum.bits() - roundedAway.resize(32)) | isInexact.resize(32))
+      .asFloat();
+}
+
 Expr encodeStochastically(Expr x, Expr random, Type format) {
   Minifloat minifloat = getMinifloat(format);
   uint32_t dropped = (1U << minifloat.getDroppedBits()) - 1;

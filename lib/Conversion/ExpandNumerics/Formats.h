@@ -19,6 +19,10 @@ Expr decodeFloat(Expr carried, Type format);
 /// to the finite range of an 8-bit format.
 Expr encodeFloat(Expr x, Type format, bool saturate = false);
 
+/// A multiply-add of narrow floats, given as f32, in an f32 that `encodeFloat`
+/// rounds as it would the exact value.
+Expr fmaToOdd(Expr lhs, Expr rhs, Expr addend);
+
 /// Rounds an f32 to an 8-bit format, upwards if adding the low bits of `random`
 /// to the dropped bits carries.
 Expr encodeStochastically(Expr x, Expr random, Type format);

@@ -1,10 +1,13 @@
 // Expansions of the `arith` and `math` ops that the formats do not share.
 #include "UpstreamOps.h"
 
+#include "DerivedFunctions.h"
 #include "Functions.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <numbers>
@@ -42,10 +45,45 @@ Expr powOfInteger(Expr base, Expr exponent) {
   return select(isEqual(exponent & 1, 0), magnitude, copySign(magnitude, base));
 }
 
+/// Wraps around. A negative power is truncated, so it is 0 but for 1 and -1.
+Expr integerPower(Expr base, Expr exponent) {
+  Expr power = select(isEqual(exponent & 1, 0), 1, base);
+  Expr square = base;
+  for (unsigned bit = 1; bit + 1 < base.getWidth(); ++bit) {
+    square = square * square;
+    power = select(isEqual((exponent >> bit) & 1, 0), power, power * square);
+  }
+  Expr isUnit = isEqual(base, 1) | isEqual(base, -1);
+  return select((exponent >= 0) | isUnit, power, 0);
+}
+
+/// Models mostly square and cube, which needs no logarithm.
+Expansion expandSmallPower(Expr base, Value exponent) {
+  if (auto broadcast = exponent.getDefiningOp<vector::BroadcastOp>())
+    exponent = broadcast.getSource();
+  APInt integer;
+  APFloat number(0.0);
+  auto is = [&](int wanted) {
+    return matchPattern(exponent, m_ConstantInt(&integer))
+               ? integer == wanted
+               : matchPattern(exponent, m_ConstantFloat(&number)) &&
+                     number.isExactlyValue(wanted);
+  };
+  if (is(2))
+    return base * base;
+  if (is(3))
+    return base * base * base;
+  return std::nullopt;
+}
+
 Expansion expandAtAnyWidth(Operation *op, ArrayRef<Expr> operands) {
   Expr x = operands.front();
   Expr y = operands.back();
+  if (isa<math::PowFOp, math::FPowIOp, math::IPowIOp>(op))
+    if (Expansion product = expandSmallPower(x, y.getValue()))
+      return product;
   return Switch(op)
+      .Case([&](math::IPowIOp) { return integerPower(x, y); })
       .Case([&](arith::CeilDivSIOp) { return divideSigned(x, y, true); })
       .Case([&](arith::FloorDivSIOp) { return divideSigned(x, y, false); })
       .Case([&](arith::CeilDivUIOp) { return divideUnsignedUp(x, y); })
@@ -77,6 +115,18 @@ Expansion expandF32(Operation *op, Expr x, Expr y) {
       .Case([&](math::SinOp) { return sin(x); })
       .Case([&](math::CosOp) { return cos(x); })
       .Case([&](math::TanOp) { return tan(x); })
+      .Case([&](math::AtanOp) { return atan2(x, 1); })
+      .Case([&](math::Atan2Op) { return atan2(x, y); })
+      .Case([&](math::AsinOp) { return asin(x); })
+      .Case([&](math::AcosOp) { return acos(x); })
+      .Case([&](math::SinhOp) { return sinh(x); })
+      .Case([&](math::CoshOp) { return cosh(x); })
+      .Case([&](math::AsinhOp) { return asinh(x); })
+      .Case([&](math::AcoshOp) { return acosh(x); })
+      .Case([&](math::AtanhOp) { return atanh(x); })
+      .Case([&](math::CbrtOp) { return cbrt(x); })
+      .Case([&](math::ErfcOp) { return erfc(x); })
+      .Case([&](arith::RemFOp) { return fmod(x, y); })
       .Default(std::nullopt);
 }
 

@@ -40,11 +40,11 @@ bool worksOnF64(Operation *op) {
   return isa<math::AbsFOp, math::CopySignOp, math::FloorOp, math::CeilOp,
              math::TruncOp, math::RoundOp, math::RoundEvenOp, math::FmaOp,
              math::SqrtOp, math::RsqrtOp, math::ClampFOp, math::IsNaNOp,
-             math::IsInfOp, math::IsFiniteOp, math::IsNormalOp>(op);
+             math::IsInfOp, math::IsFiniteOp>(op);
 }
 
 bool worksOn(Operation *op, Type type) {
-  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op))
+  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp, math::IsNormalOp>(op))
     return false;
   // Narrower integers are held in bytes.
   if (isa<math::CountLeadingZerosOp, math::CountTrailingZerosOp,

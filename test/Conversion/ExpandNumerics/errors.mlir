@@ -1,6 +1,6 @@
 // RUN: gpuprim-opt %s --split-input-file --verify-diagnostics --gpuprim-expand-numerics
 
-gpu.module @kernels {
+gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
   gpu.func @kernel(%x: f32) {
     // expected-error @+1 {{is not supported in a kernel on 'f6E2M3FN'}}
     %y = arith.truncf %x : f32 to f6E2M3FN
@@ -10,7 +10,7 @@ gpu.module @kernels {
 
 // -----
 
-gpu.module @kernels {
+gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
   gpu.func @kernel(%x: f32) {
     // expected-error @+1 {{can only round to nearest even in a kernel}}
     %y = arith.truncf %x toward_zero : f32 to bf16
@@ -20,7 +20,7 @@ gpu.module @kernels {
 
 // -----
 
-gpu.module @kernels {
+gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
   gpu.func @kernel(%x: vector<2xi8>) {
     // expected-error @+1 {{is not supported in a kernel on 'i4'}}
     %y = vector.bitcast %x : vector<2xi8> to vector<4xi4>
@@ -30,7 +30,7 @@ gpu.module @kernels {
 
 // -----
 
-gpu.module @kernels {
+gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
   // expected-error @+1 {{a kernel cannot take 'bf16'; pass its bits}}
   gpu.func @kernel(%x: bf16) {
     gpu.return

@@ -1,8 +1,8 @@
 // The values are tested by running kernels, in unittests/Numerics.
 // RUN: gpuprim-opt %s --gpuprim-expand-numerics | FileCheck %s \
-// RUN:   --implicit-check-not=bf16 --implicit-check-not=f8E --implicit-check-not=gpuprim.
+// RUN:   --implicit-check-not=bf16 --implicit-check-not=f8E --implicit-check-not="= gpuprim."
 
-gpu.module @kernels {
+gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
   // CHECK-LABEL: @widening_is_a_shift
   // CHECK: %[[WORD:.*]] = arith.extui %arg0 : vector<8xi16> to vector<8xi32>
   // CHECK-NEXT: %[[TOP:.*]] = arith.shli %[[WORD]]
@@ -48,5 +48,14 @@ gpu.module @kernels {
     %y = gpuprim.activation gelu_erf %x : f32
     %byte = gpuprim.convert %y : f32 to i8
     gpu.return %byte : i8
+  }
+}
+
+// CHECK-LABEL: gpu.module @of_the_host
+// CHECK: math.exp
+gpu.module @of_the_host {
+  gpu.func @stays(%x: f32) -> f32 {
+    %y = math.exp %x : f32
+    gpu.return %y : f32
   }
 }
