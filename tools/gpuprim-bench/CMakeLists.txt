@@ -3,6 +3,11 @@ find_package(Threads REQUIRED)
 
 # Problems and their reference link nothing of the compiler or the runtime.
 gpuprim_add_library(GPUPrimBenchReference
+  Log/Descriptor.cpp
+  Log/Log.cpp
+  Log/LogAttributes.cpp
+  Log/Record.cpp
+  Log/Translate.cpp
   Problem/Attributes.cpp
   Problem/Case.cpp
   Problem/DataType.cpp
@@ -32,6 +37,7 @@ gpuprim_add_library(GPUPrimBenchRun
   Run/GuardedBuffer.cpp
   Run/Invocation.cpp
   Run/Options.cpp
+  Run/Ranking.cpp
   Run/Report.cpp
   Run/Session.cpp
   Run/Timing.cpp

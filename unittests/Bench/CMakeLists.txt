@@ -1,5 +1,6 @@
 gpuprim_add_unittest(BenchReferenceTests
   CheckTest.cpp
+  LogTest.cpp
   ParserTest.cpp
   ReferenceTest.cpp
   LINK GPUPrimBenchReference)
@@ -22,6 +23,7 @@ if(TARGET OneDNN)
   gpuprim_add_unittest(BenchOracleTests
     ConvolutionTest.cpp
     LayoutOracleTest.cpp
+    LogOracleTest.cpp
     OneDnn.cpp
     ReferenceOracleTest.cpp
     LINK GPUPrimBenchTestDevice GPUPrimLayout OneDNN)

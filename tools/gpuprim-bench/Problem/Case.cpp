@@ -71,7 +71,7 @@ private:
       placement.strides = problem.strides[position];
     if (!problem.offsets.empty())
       placement.offset = problem.offsets[position];
-    if (!placement.strides.empty())
+    if (!placement.strides.empty() && !problem.keepsBlocks)
       return placement;
     if (tag != "any")
       GPUPRIM_TRY(assign(placement.tag, resolveTag(tag, rank)));

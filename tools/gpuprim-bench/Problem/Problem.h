@@ -29,6 +29,8 @@ struct Problem {
   std::string dstTag = "abx";
   /// Empty, or an entry for each source and then one for dst.
   std::vector<Dims> strides;
+  /// Whether a tensor with strides still has the inner blocks of its tag.
+  bool keepsBlocks = false;
   std::vector<std::optional<int64_t>> offsets;
   int64_t alignment = defaultAlignment;
   Mask runtimeDims = 0;

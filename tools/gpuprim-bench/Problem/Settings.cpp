@@ -101,6 +101,7 @@ constexpr auto options = std::to_array<Option>({
     {"stag", all & ~shuffle, readEach<&Problem::srcTags, parseTagOrAny>},
     {"dtag", all, read<&Problem::dstTag, parseTagOrAny>},
     {"strides", all, readEach<&Problem::strides, parseStrides>},
+    {"keep-blocks", all, read<&Problem::keepsBlocks, parseBool>},
     {"offsets", all & ~rnn, readEach<&Problem::offsets, parseOffset>},
     {"alignment", all, read<&Problem::alignment, parseAlignment>},
     {"scales", sum, readEach<&Problem::sumScales, parseNumber<float>>},

@@ -46,15 +46,16 @@ Dims getDenseStrides(const Tensor &tensor) {
   return strides;
 }
 
-Tag getNominalTag(const Dims &strides) {
+Tag getNominalTag(const Dims &strides, std::vector<Block> blocks) {
   Tag tag = Tag::rowMajor(strides.size());
+  tag.blocks = std::move(blocks);
   std::ranges::sort(tag.order, {},
                     [&](size_t dim) { return std::pair(-strides[dim], dim); });
   return tag;
 }
 
 bool stridesOverlap(const Tensor &tensor) {
-  int64_t reach = 1;
+  int64_t reach = getBlockVolume(tensor.placement.tag);
   for (size_t dim : std::views::reverse(tensor.placement.tag.order)) {
     if (tensor.getOuterExtent(dim) <= 1 || tensor.strides[dim] == 0)
       continue;
@@ -101,7 +102,7 @@ Result<Tensor> Tensor::create(DataType type, Dims dims, Placement placement) {
       return makeError("strides have the wrong rank");
     if (std::ranges::min(placement.strides) < 0)
       return makeError("a stride is negative");
-    placement.tag = getNominalTag(placement.strides);
+    placement.tag = getNominalTag(placement.strides, placement.tag.blocks);
   }
   Tensor tensor{type, std::move(dims), std::move(placement)};
   if (tensor.getOrigin() < 0)

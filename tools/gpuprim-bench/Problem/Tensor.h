@@ -29,7 +29,7 @@ struct Compensation {
 /// What a problem says about a tensor's place in its buffer.
 struct Placement {
   Tag tag;
-  /// Empty, or one for each dim, in place of the tag.
+  /// Empty, or one for each dim, in place of the tag's order.
   Dims strides;
   /// In elements. A tensor with an offset is a view, which owns no padding.
   std::optional<int64_t> offset;

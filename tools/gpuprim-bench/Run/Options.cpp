@@ -21,9 +21,9 @@ constexpr const char *problemHelp = R"(Problems, in benchdnn's syntax:
   --shuffle      --dir --dt --tag --dtag --axis --group
   --rnn-weights  --stag --dtag --scaling --cross-engine
   Most also take --attr-scales --attr-zero-points --attr-post-ops --strides
-  --offsets --alignment --runtime-dim-mask --inplace. An option holds until the
-  next --reset, and a comma list runs each value. --batch=PATH reads a file of
-  problems, or every list in a folder.
+  --keep-blocks --offsets --alignment --runtime-dim-mask --inplace. An option
+  holds until the next --reset, and a comma list runs each value. --batch=PATH
+  reads a file of problems, or every list in a folder.
 
 Example:
   --reorder --sdt=f32 --ddt=s8,f16 --stag=nchw --dtag=nChw16c 2x17x3x3)";
@@ -33,6 +33,9 @@ CLI::Validator isAtLeast(int64_t least) {
 }
 
 void addSelectionFlags(CLI::App &app, Options &options) {
+  app.add_option("--log", options.logPath,
+                 "Replay and rank what an ONEDNN_VERBOSE=1 log holds")
+      ->type_name("FILE");
   app.add_option("--random", options.draws,
                  "Add COUNT drawn problems: small, large or permutations")
       ->type_name("KIND:COUNT")

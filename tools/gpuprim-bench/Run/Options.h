@@ -13,6 +13,8 @@ namespace gpuprim::bench {
 struct Options {
   /// Drivers, their options and shapes, in benchdnn's syntax.
   std::vector<std::string> problemArguments;
+  /// What a program printed under ONEDNN_VERBOSE=1.
+  std::string logPath;
   /// Each is KIND:COUNT.
   std::vector<std::string> draws;
   std::optional<size_t> sample;

@@ -15,8 +15,18 @@ static std::string getLabel(const Problem &problem) {
   return problem.name.empty() ? problem.getRepro() : problem.name;
 }
 
+Report::Report(const Options &options, size_t problems, const Log &log)
+    : options(options), ranking(log),
+      skipped(std::ranges::count_if(
+          log.entries, [](const LogEntry &entry) { return !entry.problem; })),
+      total(problems + skipped) {
+  if (skipped > 0)
+    skipReasons["a line of the log cannot be replayed"] = skipped;
+}
+
 void Report::add(const Problem &problem, const Outcome &outcome,
                  int64_t usefulBytes) {
+  ranking.record(problem, outcome);
   if (outcome.timings.compile > 0)
     compileSeconds.push_back(outcome.timings.compile);
   if (outcome.verdict == Verdict::Failed) {
@@ -103,6 +113,8 @@ std::string Report::makeCsv() const {
 }
 
 Status Report::finish() const {
+  if (!options.logPath.empty())
+    ranking.print(options.isTiming);
   for (const auto &[reason, count] : skipReasons)
     std::printf("skipped %zu: %s\n", count, reason.c_str());
   if (std::vector<double> sorted = compileSeconds; !sorted.empty()) {

@@ -4,6 +4,7 @@
 #include "Problem/Problem.h"
 #include "Run/Options.h"
 #include "Run/Outcome.h"
+#include "Run/Ranking.h"
 
 #include <chrono>
 #include <map>
@@ -12,8 +13,8 @@ namespace gpuprim::bench {
 
 class Report {
 public:
-  Report(const Options &options, size_t total)
-      : options(options), total(total) {}
+  /// `log` is empty without --log.
+  Report(const Options &options, size_t problems, const Log &log);
 
   void add(const Problem &problem, const Outcome &outcome,
            int64_t usefulBytes = 0);
@@ -42,9 +43,10 @@ private:
   std::string makeCsv() const;
 
   const Options &options;
-  size_t total;
+  Ranking ranking;
   size_t passed = 0;
-  size_t skipped = 0;
+  size_t skipped;
+  size_t total;
   size_t failed = 0;
   std::map<std::string, size_t> skipReasons;
   std::vector<double> compileSeconds;

@@ -9,6 +9,7 @@
 #include "Run/Invocation.h"
 #include "Run/Report.h"
 #include "Run/Workers.h"
+#include "gpuprim/Support/File.h"
 
 #include <algorithm>
 #include <iostream>
@@ -39,9 +40,34 @@ Problems takeSample(Problems problems, size_t count, uint64_t seed) {
   return sample;
 }
 
-Result<Problems> selectProblems(const Options &options) {
+Result<Log> readLog(const Options &options) {
+  if (options.logPath.empty())
+    return Log();
+  Result<std::string> text = readFile(options.logPath);
+  GPUPRIM_TRY(text);
+  Log log = parseLog(std::move(*text));
+  bool isUseful = std::ranges::any_of(
+      log.entries, [](const LogEntry &entry) { return bool(entry.problem); });
+  // Otherwise the ranking holds the remarks.
+  if (!isUseful || options.listsProblems || options.emitsMlir)
+    for (const LogEntry &entry : log.entries)
+      for (const std::string &remark : entry.getRemarks())
+        std::cerr << options.logPath << ':' << entry.line << ": " << remark
+                  << '\n';
+  if (!isUseful)
+    return makeError("'", options.logPath,
+                     "' holds no reorder, binary, sum or ",
+                     "shuffle to replay. It should be the output of a program ",
+                     "that ran with ONEDNN_VERBOSE=1");
+  return log;
+}
+
+Result<Problems> selectProblems(const Options &options, const Log &log) {
   Result<Problems> problems = parseArguments(options.problemArguments);
   GPUPRIM_TRY(problems);
+  for (const LogEntry &entry : log.entries)
+    if (entry.problem)
+      problems->push_back(*entry.problem);
   for (const std::string &request : options.draws) {
     Result<Problems> drawn = drawProblems(request, options.seed);
     if (!drawn)
@@ -116,9 +142,9 @@ private:
   std::unordered_map<std::string, size_t> taskByKey;
 };
 
-Status runProblems(const Problems &problems, const Options &options,
-                   BundleCompiler *compiler) {
-  Report report(options, problems.size());
+Status runProblems(const Problems &problems, const Log &log,
+                   const Options &options, BundleCompiler *compiler) {
+  Report report(options, problems.size(), log);
   Schedule schedule;
   for (const Problem &problem : problems) {
     if (Result<Case> testCase = Case::create(problem))
@@ -153,14 +179,16 @@ Status runCommand(int argc, char **argv, BundleCompiler *compiler) {
   const Options &options = **parsed;
   if (compiler != nullptr && !options.target.empty())
     GPUPRIM_TRY(compiler->hasF64(options.target));
-  Result<Problems> problems = selectProblems(options);
+  Result<Log> log = readLog(options);
+  GPUPRIM_TRY(log);
+  Result<Problems> problems = selectProblems(options, *log);
   GPUPRIM_TRY(problems);
   if (options.listsProblems)
     printList(*problems);
   else if (options.emitsMlir)
     printMlir(*problems);
   else
-    return runProblems(*problems, options, compiler);
+    return runProblems(*problems, *log, options, compiler);
   if (!std::cout.flush())
     return makeError("cannot write the output");
   return {};
