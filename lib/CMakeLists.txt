@@ -1,4 +1,5 @@
 add_subdirectory(Bundle)
+add_subdirectory(CAPI)
 add_subdirectory(Layout)
 add_subdirectory(Runtime)
 add_subdirectory(Support)

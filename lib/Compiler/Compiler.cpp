@@ -100,7 +100,7 @@ Result<Compilation> Compiler::compile(std::string_view source,
   SourceMgrDiagnosticHandler handler(sources, &state->context,
                                      diagnosticStream);
   auto getDiagnostics = [&] {
-    return Error{StringRef(diagnostics).rtrim().str()};
+    return Error{StringRef(diagnostics).rtrim().str(), ErrorKind::BuildFailed};
   };
 
   auto module = parseSourceFile<ModuleOp>(sources, &state->context);

@@ -1,4 +1,4 @@
-// Checks the number, size, alignment and overlap of a call's buffers.
+// Checks the number, size, place, alignment and overlap of a call's buffers.
 
 #include "Binding.h"
 
@@ -9,108 +9,37 @@ namespace {
 
 using bundle::BufferKind;
 
-constexpr int64_t workspaceAlignment = 64;
-
-uintptr_t getBegin(const BoundBuffer &bound) {
-  return reinterpret_cast<uintptr_t>(bound.buffer.data);
-}
-
-uintptr_t getEnd(const BoundBuffer &bound) {
-  return getBegin(bound) + bound.buffer.bytes;
-}
-
-/// Lists what the function needs of each buffer, with no addresses yet.
-Result<Binding> listNeeds(const bundle::FunctionT &function,
-                          const Evaluation &evaluation) {
-  Binding binding{.argumentCount = function.arguments.size()};
-  auto append = [&](BoundBuffer need, uint32_t bytesNode) -> Status {
-    Result<int64_t> bytes = evaluation.getSize(bytesNode);
-    GPUPRIM_TRY(bytes);
-    need.buffer.bytes = *bytes;
-    binding.buffers.push_back(need);
-    return {};
-  };
-  for (size_t i = 0; i < function.arguments.size(); ++i) {
-    const bundle::TensorT &tensor = *function.arguments[i];
-    GPUPRIM_TRY(append({.kind = BufferKind::Argument,
-                        .index = i,
-                        .alignment = tensor.alignment,
-                        .isWritten = tensor.tiedResult != -1,
-                        .hasOldValues = true},
-                       tensor.bytes));
-  }
-  for (size_t i = 0; i < function.results.size(); ++i) {
-    const bundle::TensorT &tensor = *function.results[i];
-    GPUPRIM_TRY(append({.kind = BufferKind::Result,
-                        .index = i,
-                        .alignment = tensor.alignment,
-                        .isWritten = true,
-                        .hasOldValues = tensor.hasGaps},
-                       tensor.bytes));
-  }
-  GPUPRIM_TRY(append({.kind = BufferKind::Workspace,
-                      .alignment = workspaceAlignment,
-                      .isWritten = true},
-                     function.workspaceBytes));
-  return binding;
-}
-
-/// Moves the size of each tied result to its argument.
-Status mergeTiedResults(const bundle::FunctionT &function, const Call &call,
-                        Binding &binding) {
-  for (size_t i = 0; i < function.arguments.size(); ++i) {
-    int32_t tied = function.arguments[i]->tiedResult;
-    if (tied == -1)
-      continue;
-    void *given = call.results[tied].data;
-    if (given && given != call.arguments[i].data)
-      return makeError("result ", tied,
-                       " is written in the buffer of argument ", i,
-                       ", but was given another");
-    int64_t &argumentBytes = binding.buffers[i].buffer.bytes;
-    Buffer &result = binding.buffers[binding.argumentCount + tied].buffer;
-    argumentBytes = std::max(argumentBytes, std::exchange(result.bytes, 0));
-  }
-  return {};
-}
-
-Status attach(BoundBuffer &bound, Buffer given, Driver &driver) {
-  int64_t needed = bound.buffer.bytes;
-  if (needed == 0)
-    return {};
-  if (!given.data || given.bytes < needed)
+Status attach(BoundBuffer &bound, gpuprim_buffer given, size_t needed,
+              Staging staging) {
+  bound.data = needed == 0 ? nullptr : given.data;
+  bound.bytes = needed;
+  bound.needsStaging = needed != 0 && !given.data &&
+                       staging == Staging::Allowed &&
+                       bound.kind == BufferKind::Workspace;
+  size_t found =
+      given.data ? std::min(given.bytes, UINTPTR_MAX - bound.getBegin()) : 0;
+  if (found < needed && !bound.needsStaging)
     return makeError(bound.getName(), " needs ", needed,
-                     " bytes, but its buffer has ",
-                     given.data ? given.bytes : 0);
-  bound.buffer.data = given.data;
-
-  Result<std::optional<MemoryRange>> range = driver.locate(given.data);
-  GPUPRIM_TRY(range);
-  bound.isPlainMemory = !*range;
-  if (bound.isPlainMemory)
-    return {};
-  if (!(*range)->holds(given.data, needed))
-    return makeError(bound.getName(), " needs ", needed,
-                     " bytes, which reach past the end of its allocation");
-  if (!bound.isAligned())
-    return makeError(bound.getName(), " must be aligned to ", bound.alignment,
-                     " bytes, but is aligned to ",
-                     getBegin(bound) & -getBegin(bound));
+                     " bytes, but its buffer has ", found);
   return {};
 }
 
-Status checkOverlap(const std::vector<BoundBuffer> &buffers) {
-  for (const BoundBuffer &written : buffers) {
-    if (!written.isWritten)
-      continue;
-    for (const BoundBuffer &other : buffers)
-      if (&other != &written && getBegin(other) < getEnd(written) &&
-          getBegin(written) < getEnd(other))
-        return makeError(written.getName(),
-                         " is written, so it must not overlap ",
-                         other.getName());
-  }
-  return {};
+Error refuseAlignment(const BoundBuffer &bound) {
+  return makeError(bound.getName(), " must be aligned to ", bound.alignment,
+                   " bytes, but is aligned to ",
+                   bound.getBegin() & -bound.getBegin());
+}
+
+Status checkPlainMemory(BoundBuffer &bound, const DeviceInfo &device,
+                        Staging staging) {
+  bound.needsStaging = !device.reachesPlainMemory || !bound.isAligned();
+  if (!bound.needsStaging || staging == Staging::Allowed)
+    return {};
+  if (device.reachesPlainMemory)
+    return refuseAlignment(bound);
+  return makeError(bound.getName(),
+                   " is plain host memory or belongs to another context, so ",
+                   device.name, " cannot reach it");
 }
 
 } // namespace
@@ -122,34 +51,115 @@ std::string BoundBuffer::getName() const {
          std::to_string(index);
 }
 
-const BoundBuffer &Binding::find(const bundle::BufferUse &use) const {
-  if (use.kind() == BufferKind::Workspace)
-    return buffers.back();
-  size_t first = use.kind() == BufferKind::Result ? argumentCount : 0;
-  return buffers[first + use.index()];
+Binding::Binding(const bundle::FunctionT &function, const DeviceState &device)
+    : function(function), device(device) {
+  for (size_t i = 0; i < function.arguments.size(); ++i) {
+    const bundle::TensorT &tensor = *function.arguments[i];
+    bool isTied = tensor.tiedResult != -1;
+    buffers.push_back({.kind = BufferKind::Argument,
+                       .index = i,
+                       .alignment = tensor.alignment,
+                       .isWritten = isTied,
+                       .hasOldValues = true});
+    if (isTied)
+      tiedArguments.push_back(i);
+  }
+  for (size_t i = 0; i < function.results.size(); ++i) {
+    const bundle::TensorT &tensor = *function.results[i];
+    buffers.push_back({.kind = BufferKind::Result,
+                       .index = i,
+                       .alignment = tensor.alignment,
+                       .isWritten = true,
+                       .hasOldValues = tensor.hasGaps});
+  }
+  buffers.push_back({.kind = BufferKind::Workspace,
+                     .alignment = GPUPRIM_WORKSPACE_ALIGNMENT,
+                     .isWritten = true});
+  for (BoundBuffer &bound : buffers)
+    sorted.push_back(&bound);
 }
 
-Result<Binding> bindBuffers(const bundle::FunctionT &function,
-                            const Evaluation &evaluation, const Call &call,
-                            Driver &driver) {
-  if (call.arguments.size() != function.arguments.size())
+Status Binding::checkLists(const gpuprim_call &call) const {
+  if (call.argument_count != function.arguments.size())
     return makeError("expected ", function.arguments.size(),
-                     " arguments, found ", call.arguments.size());
-  if (call.results.size() != function.results.size())
+                     " arguments, found ", call.argument_count);
+  if (call.result_count != function.results.size())
     return makeError("expected ", function.results.size(), " results, found ",
-                     call.results.size());
-  Result<Binding> binding = listNeeds(function, evaluation);
-  GPUPRIM_TRY(binding);
-  GPUPRIM_TRY(mergeTiedResults(function, call, *binding));
+                     call.result_count);
+  if ((call.argument_count != 0 && !call.arguments) ||
+      (call.result_count != 0 && !call.results))
+    return makeError("the call's list of arguments or of results is null");
+  for (size_t argument : tiedArguments) {
+    int32_t result = function.arguments[argument]->tiedResult;
+    void *given = call.results[result].data;
+    if (given && given != call.arguments[argument].data)
+      return makeError("result ", result,
+                       " is written in the buffer of argument ", argument,
+                       ", but was given another");
+  }
+  return {};
+}
 
-  auto bound = binding->buffers.begin();
-  for (Buffer argument : call.arguments)
-    GPUPRIM_TRY(attach(*bound++, argument, driver));
-  for (Buffer result : call.results)
-    GPUPRIM_TRY(attach(*bound++, result, driver));
-  GPUPRIM_TRY(attach(*bound, call.workspace, driver));
-  GPUPRIM_TRY(checkOverlap(binding->buffers));
-  return binding;
+Status Binding::checkMemory(Staging staging) {
+  // Neighbours often share an allocation, and then one question will do.
+  MemoryRange last;
+  for (BoundBuffer *bound : sorted) {
+    if (!bound->data)
+      continue;
+    if (!last.holds(bound->data, bound->bytes)) {
+      Result<std::optional<MemoryRange>> range =
+          device.driver->locate(bound->data);
+      if (!range)
+        return range.error().prefixed(bound->getName(), ": ");
+      if (!*range) {
+        GPUPRIM_TRY(checkPlainMemory(*bound, device.info, staging));
+        continue;
+      }
+      last = **range;
+      if (!last.holds(bound->data, bound->bytes))
+        return makeError(bound->getName(), " needs ", bound->bytes,
+                         " bytes, which reach past the end of its allocation");
+    }
+    if (!bound->isAligned())
+      return refuseAlignment(*bound);
+  }
+  return {};
+}
+
+Status Binding::checkOverlap() const {
+  // A written buffer overlaps none before it, so if it overlaps one after it,
+  // it is the one that reaches furthest by then.
+  const BoundBuffer *furthest = nullptr;
+  for (const BoundBuffer *bound : sorted) {
+    if (!bound->data)
+      continue;
+    if (furthest && bound->getBegin() < furthest->getEnd() &&
+        (bound->isWritten || furthest->isWritten)) {
+      if (!bound->isWritten)
+        std::swap(bound, furthest);
+      return makeError(bound->getName(), " is written, so it must not overlap ",
+                       furthest->getName());
+    }
+    if (!furthest || bound->getEnd() > furthest->getEnd())
+      furthest = bound;
+  }
+  return {};
+}
+
+Status Binding::bind(const gpuprim_call &call, const Schedule &schedule,
+                     Staging staging) {
+  for (size_t slot = 0; slot < buffers.size(); ++slot) {
+    BoundBuffer &bound = buffers[slot];
+    gpuprim_buffer given =
+        bound.kind == BufferKind::Argument ? call.arguments[bound.index]
+        : bound.kind == BufferKind::Result ? call.results[bound.index]
+                                           : call.workspace;
+    GPUPRIM_TRY(attach(bound, given, schedule.getBytes(slot), staging));
+  }
+  if (!std::ranges::is_sorted(sorted, {}, &BoundBuffer::getBegin))
+    std::ranges::sort(sorted, {}, &BoundBuffer::getBegin);
+  GPUPRIM_TRY(checkMemory(staging));
+  return checkOverlap();
 }
 
 } // namespace gpuprim::runtime

@@ -1,9 +1,8 @@
 // Matches a call's buffers with what its function needs, and refuses misfits.
 #pragma once
 
-#include "Driver.h"
-#include "Evaluation.h"
-#include "gpuprim/Runtime/Executable.h"
+#include "DeviceState.h"
+#include "Schedule.h"
 
 namespace gpuprim::runtime {
 
@@ -11,31 +10,48 @@ namespace gpuprim::runtime {
 struct BoundBuffer {
   bundle::BufferKind kind;
   size_t index = 0;
-  Buffer buffer;
-  int64_t alignment = 1;
+  size_t alignment = 1;
   bool isWritten = false;
   /// Whether some of its old bytes are read, or have to be kept.
   bool hasOldValues = false;
-  bool isPlainMemory = false;
+
+  void *data = nullptr;
+  size_t bytes = 0;
+  /// Whether kernels cannot use it, so that device memory must stand in.
+  bool needsStaging = false;
 
   std::string getName() const;
-  bool isAligned() const {
-    return reinterpret_cast<uintptr_t>(buffer.data) % alignment == 0;
-  }
+  uintptr_t getBegin() const { return reinterpret_cast<uintptr_t>(data); }
+  uintptr_t getEnd() const { return getBegin() + bytes; }
+  bool isAligned() const { return (getBegin() & (alignment - 1)) == 0; }
 };
 
-/// The arguments, then the results, then the workspace. The buffer of a tied
-/// result is empty, as its argument's stands for it.
-struct Binding {
+/// Whether a buffer that needs staging is accepted.
+enum class Staging : bool { Refused, Allowed };
+
+/// Serves call after call without allocating.
+class Binding {
+public:
+  Binding(const bundle::FunctionT &function, const DeviceState &device);
+
+  Status checkLists(const gpuprim_call &call) const;
+  /// `call` has passed checkLists, and `schedule` has its shapes.
+  Status bind(const gpuprim_call &call, const Schedule &schedule,
+              Staging staging);
+
+  /// By slot, up to the workspace.
+  const std::vector<BoundBuffer> &getBuffers() const { return buffers; }
+
+private:
+  Status checkMemory(Staging staging);
+  Status checkOverlap() const;
+
+  const bundle::FunctionT &function;
+  const DeviceState &device;
   std::vector<BoundBuffer> buffers;
-  size_t argumentCount = 0;
-
-  /// `use` does not name a constant.
-  const BoundBuffer &find(const bundle::BufferUse &use) const;
+  std::vector<size_t> tiedArguments;
+  /// The buffers by address, an order that tends to last from call to call.
+  std::vector<BoundBuffer *> sorted;
 };
-
-Result<Binding> bindBuffers(const bundle::FunctionT &function,
-                            const Evaluation &evaluation, const Call &call,
-                            Driver &driver);
 
 } // namespace gpuprim::runtime

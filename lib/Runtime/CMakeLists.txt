@@ -3,23 +3,33 @@ find_path(GPUPRIM_OPENCL_INCLUDE_DIR CL/cl_ext.h REQUIRED)
 find_path(GPUPRIM_LEVEL_ZERO_INCLUDE_DIR level_zero/ze_api.h REQUIRED)
 
 gpuprim_add_library(GPUPrimRuntime
+  BareKernel.cpp
   Binding.cpp
   Device.cpp
+  Discovery.cpp
+  Driver.cpp
   Evaluation.cpp
   Executable.cpp
   Function.cpp
   IntelTargets.cpp
-  KernelCache.cpp
+  KernelSet.cpp
   Library.cpp
+  ModuleCache.cpp
+  Requirements.cpp
+  Schedule.cpp
+  Staging.cpp
   CUDA/Api.cpp
   CUDA/Discovery.cpp
   CUDA/Driver.cpp
+  CUDA/Module.cpp
   LevelZero/Api.cpp
   LevelZero/Discovery.cpp
   LevelZero/Driver.cpp
+  LevelZero/Module.cpp
   OpenCL/Api.cpp
   OpenCL/Discovery.cpp
   OpenCL/Driver.cpp
+  OpenCL/Module.cpp
   LINK GPUPrimBundle GPUPrimSupport ${CMAKE_DL_LIBS})
 target_include_directories(GPUPrimRuntime PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(GPUPrimRuntime SYSTEM PRIVATE

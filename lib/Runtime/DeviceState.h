@@ -1,26 +1,24 @@
 // What the copies of a Device, and everything made from it, share.
 #pragma once
 
-#include "KernelCache.h"
-
-#include <mutex>
+#include "ModuleCache.h"
+#include "gpuprim-c/Runtime.h"
 
 namespace gpuprim::runtime {
 
-class DeviceState {
-public:
+struct DeviceState {
   DeviceState(DeviceInfo info, std::unique_ptr<Driver> driver)
       : info(std::move(info)), driver(std::move(driver)) {}
 
-  /// Returns the seconds of one of `runs` runs, in the median round.
-  Result<double> time(int64_t runs,
-                      const std::function<Status(int64_t run)> &enqueue);
+  /// Returns a new handle of a module that is built at most once.
+  Result<std::unique_ptr<Kernel>> createKernel(const bundle::KernelT &source);
+
+  /// Returns the caller's queue, or the device's own for null.
+  Result<Queue> getQueue(const gpuprim_queue *queue) const;
 
   const DeviceInfo info;
-  /// Guards the members below. A call that stages host memory takes it again.
-  std::recursive_mutex mutex;
   const std::unique_ptr<Driver> driver;
-  KernelCache kernels;
+  ModuleCache modules;
 };
 
 } // namespace gpuprim::runtime

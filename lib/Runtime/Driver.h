@@ -1,5 +1,4 @@
-// What a back end implements. Its callers check the arguments, and make one
-// call at a time.
+// What a back end implements. Its callers check the arguments.
 #pragma once
 
 #include "gpuprim/Bundle/Bundle.h"
@@ -13,25 +12,67 @@ namespace gpuprim::runtime {
 
 constexpr int64_t allocationAlignment = 128;
 
-/// A kernel that a driver has built. It must outlive its launches.
+class Module;
+
+/// A handle through which one thread at a time launches a module's kernel. It
+/// must outlive its launches.
 class Kernel {
 public:
+  explicit Kernel(std::shared_ptr<const Module> module)
+      : module(std::move(module)) {}
   virtual ~Kernel() = default;
+
+  /// Takes a word for each argument, with an I32 in the low half, or none to
+  /// keep those that it has.
+  virtual Status setArguments(std::span<const uint64_t> words) = 0;
+
+  const std::shared_ptr<const Module> module;
 };
 
-struct KernelArgument {
-  bundle::ArgumentKind kind;
-  /// Little-endian, so that an I32 is in the first four bytes.
-  uint64_t bits;
+/// Code that a driver has built. Threads share it.
+class Module : public std::enable_shared_from_this<Module> {
+public:
+  explicit Module(bundle::KernelT source) : source(std::move(source)) {}
+  virtual ~Module() = default;
 
-  size_t getSize() const { return kind == bundle::ArgumentKind::I32 ? 4 : 8; }
+  virtual Result<std::unique_ptr<Kernel>> createKernel() const = 0;
+  virtual Result<std::vector<uint8_t>> getNativeCode() const = 0;
+
+  size_t getArgumentSize(size_t index) const {
+    return source.arguments[index] == bundle::ArgumentKind::I32 ? 4 : 8;
+  }
+
+  const bundle::KernelT source;
+};
+
+struct Launch {
+  Kernel *kernel;
+  uint32_t groups;
+  /// For Kernel::setArguments.
+  std::span<const uint64_t> arguments;
+};
+
+/// Where commands go, and what orders them. See gpuprim_queue.
+struct Queue {
+  void *handle = nullptr;
+  std::span<void *const> waitEvents;
+  void *signalEvent = nullptr;
+  /// For a queue that does not keep order by itself.
+  bool needsBarrierBefore = true;
+  bool needsBarrierAfter = false;
+};
+
+/// Launches with fixed arguments. One thread at a time submits them.
+class Graph {
+public:
+  virtual ~Graph() = default;
+  virtual Status submit(const Queue &queue) = 0;
 };
 
 /// An allocation that the driver knows.
 struct MemoryRange {
-  MemoryKind kind;
-  uintptr_t base;
-  size_t bytes;
+  uintptr_t base = 0;
+  size_t bytes = 0;
 
   bool holds(const void *data, size_t size) const {
     size_t offset = reinterpret_cast<uintptr_t>(data) - base;
@@ -39,9 +80,15 @@ struct MemoryRange {
   }
 };
 
-/// An open device. Each command sees the effects of those enqueued before it.
+/// Returns the outcome of `wait`, but after a failure tries again before what
+/// the device may still be using is destroyed.
+Status waitStubbornly(const std::function<Status()> &wait);
+
+/// An open device. Any number of threads may call it at once.
 class Driver {
 public:
+  using EnqueueRound = std::function<Status(const Queue &)>;
+
   virtual ~Driver() = default;
 
   /// `bytes` is positive.
@@ -49,30 +96,50 @@ public:
   virtual void release(void *memory, MemoryKind kind) = 0;
   /// Returns no range for plain host memory.
   virtual Result<std::optional<MemoryRange>> locate(const void *pointer) = 0;
-  /// Whether kernels can use plain host memory as it is.
-  virtual bool reachesPlainMemory() const { return false; }
 
-  virtual Result<std::unique_ptr<Kernel>>
-  build(const bundle::KernelT &source) = 0;
+  /// Builds `source`, or loads `nativeCode` that was built from it.
+  virtual Result<std::shared_ptr<Module>>
+  build(const bundle::KernelT &source, std::span<const uint8_t> nativeCode) = 0;
+  /// Differs between drivers that may not exchange native code.
+  virtual Result<std::string> describeBuilder() = 0;
 
-  virtual Status enqueueLaunch(const Kernel &kernel, uint32_t groups,
-                               std::span<const KernelArgument> arguments) = 0;
+  /// Each command in it sees the effects of those enqueued before it.
+  virtual Queue getOwnQueue() const = 0;
+  /// Each launch sees the effects of the one before. With no launch, the
+  /// queue's events are still waited for and signalled.
+  virtual Status submit(std::span<const Launch> launches,
+                        const Queue &queue) = 0;
+  /// By default, each launch gets a kernel handle that keeps its arguments.
+  virtual Result<std::unique_ptr<Graph>>
+  record(std::span<const Launch> launches);
+  /// `queue` is the driver's own, or that of a timed round.
   virtual Status enqueueCopy(void *destination, const void *source,
-                             size_t bytes) = 0;
+                             size_t bytes, const Queue &queue) = 0;
+  /// These two use the driver's own queue.
   virtual Status enqueueFill(void *memory, uint8_t value, size_t bytes) = 0;
   virtual Status synchronize() = 0;
 
+  /// Waits as far as the driver lets it, before something is destroyed.
+  void drain();
+  /// Waits for what may have been enqueued, even if `enqueued` is a failure,
+  /// since the caller is then free to release its memory.
+  Status finish(const Status &enqueued);
+
   /// Runs the commands that `enqueue` gives `rounds` times, with no wait for
   /// the host within a round. Returns each round's seconds on the device.
-  virtual Result<std::vector<double>>
-  timeRounds(const std::function<Status()> &enqueue, int rounds) = 0;
+  virtual Result<std::vector<double>> timeRounds(const EnqueueRound &enqueue,
+                                                 int rounds) = 0;
+  /// Returns the seconds of one of `runs` runs, in the median round.
+  Result<double>
+  time(int64_t runs,
+       const std::function<Status(int64_t run, const Queue &)> &enqueue);
 };
 
 using OpenDriver =
     std::function<Result<std::unique_ptr<Driver>>(const DeviceOptions &)>;
 
 struct FoundDevice {
-  /// All but the name.
+  /// Its name is that of the back end, until a list gives it a number.
   DeviceInfo info;
   OpenDriver open;
 };
@@ -80,11 +147,16 @@ struct FoundDevice {
 /// What one back end offers, best first.
 struct Discovery {
   std::vector<FoundDevice> devices;
-  std::vector<std::string> notes;
+  std::vector<Error> notes;
 };
 
 Status discoverCudaDevices(Discovery &discovery);
 Status discoverLevelZeroDevices(Discovery &discovery);
 Status discoverOpenClDevices(Discovery &discovery);
+
+/// These describe a device that opens in the caller's context.
+Result<FoundDevice> describeCudaDevice(void *context);
+Result<FoundDevice> describeLevelZeroDevice(void *context, void *device);
+Result<FoundDevice> describeOpenClDevice(void *context, void *device);
 
 } // namespace gpuprim::runtime

@@ -15,13 +15,17 @@ using Value = Evaluation::Value;
 /// Wide enough for the exact result of any operation on two 64-bit values.
 using Wide = __int128;
 
-Status validateDims(const bundle::TensorT &type, const Shape &shape) {
-  if (shape.dims.empty() && std::ranges::count(type.shape, dynamicDim) == 0)
+bool hasDynamicDims(const bundle::TensorT &type) {
+  return std::ranges::count(type.shape, dynamicDim) != 0;
+}
+
+Status validateDims(const bundle::TensorT &type, const gpuprim_shape &shape) {
+  if (!shape.dims && !hasDynamicDims(type))
     return {};
-  if (shape.dims.size() != type.shape.size())
-    return makeError("expected ", type.shape.size(), " dims, found ",
-                     shape.dims.size());
-  for (size_t i = 0; i < shape.dims.size(); ++i) {
+  size_t found = shape.dims ? shape.rank : 0;
+  if (found != type.shape.size())
+    return makeError("expected ", type.shape.size(), " dims, found ", found);
+  for (size_t i = 0; i < found; ++i) {
     if (shape.dims[i] < 0)
       return makeError("dim ", i, " is negative: ", shape.dims[i]);
     if (type.shape[i] != dynamicDim && type.shape[i] != shape.dims[i])
@@ -31,33 +35,27 @@ Status validateDims(const bundle::TensorT &type, const Shape &shape) {
   return {};
 }
 
-Status validateShape(const bundle::TensorT &type, const Shape &shape) {
+Status validateShape(const bundle::TensorT &type, const gpuprim_shape *given) {
+  if (!given && type.dynamicOffset)
+    return makeError("its offset is `?`, but none was given");
+  gpuprim_shape shape = given ? *given : gpuprim_shape{};
   GPUPRIM_TRY(validateDims(type, shape));
-  if (!type.dynamicStrides.empty() && shape.strides.size() != type.shape.size())
+  size_t strides = shape.strides ? shape.rank : 0;
+  if (!type.dynamicStrides.empty() && strides != type.shape.size())
     return makeError("expected ", type.shape.size(), " strides, found ",
-                     shape.strides.size());
+                     strides);
   for (uint32_t dim : type.dynamicStrides)
     if (shape.strides[dim] < 0)
       return makeError("stride ", dim, " is negative: ", shape.strides[dim]);
-  if (type.dynamicOffset && !shape.offset)
-    return makeError("its offset is `?`, but none was given");
-  if (type.dynamicOffset && *shape.offset < 0)
-    return makeError("its offset is negative: ", *shape.offset);
+  if (type.dynamicOffset && shape.offset < 0)
+    return makeError("its offset is negative: ", shape.offset);
   return {};
 }
 
-Status validateShapes(const bundle::FunctionT &function,
-                      std::span<const Shape> shapes) {
-  size_t count = function.arguments.size();
-  if (!shapes.empty() && shapes.size() != count)
-    return makeError("expected ", count, " shapes, found ", shapes.size());
-  const Shape none;
-  for (size_t i = 0; i < count; ++i) {
-    const Shape &shape = shapes.empty() ? none : shapes[i];
-    if (Status status = validateShape(*function.arguments[i], shape); !status)
-      return makeError("argument ", i, ": ", status.error().message);
-  }
-  return {};
+int64_t readInput(const bundle::Node &node, const gpuprim_shape &shape) {
+  if (node.opcode() == Opcode::Offset)
+    return shape.offset;
+  return (node.opcode() == Opcode::Dim ? shape.dims : shape.strides)[node.b()];
 }
 
 Wide divideRoundingUp(Wide lhs, Wide rhs) {
@@ -132,31 +130,64 @@ Value computeBinary(Opcode opcode, Value lhs, Value rhs) {
 
 } // namespace
 
-Result<Evaluation> Evaluation::create(const bundle::FunctionT &function,
-                                      std::span<const Shape> shapes) {
-  GPUPRIM_TRY(validateShapes(function, shapes));
-  Evaluation evaluation;
-  evaluation.values.reserve(function.nodes.size());
-  for (const bundle::Node &node : function.nodes)
-    evaluation.values.push_back(evaluation.evaluate(node, function, shapes));
-  GPUPRIM_TRY(evaluation.runChecks(function));
-  return evaluation;
+Status checkShapeCount(size_t arguments, size_t shapes) {
+  if (shapes != 0 && shapes != arguments)
+    return makeError("expected ", arguments, " shapes, found ", shapes);
+  return {};
 }
 
-Value Evaluation::evaluate(const bundle::Node &node,
-                           const bundle::FunctionT &function,
-                           std::span<const Shape> shapes) const {
+Evaluation::Evaluation(const bundle::FunctionT &function)
+    : function(function), values(function.nodes.size()) {
+  for (const auto &type : function.arguments)
+    needsShapes |= hasDynamicDims(*type) || !type->dynamicStrides.empty() ||
+                   type->dynamicOffset;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const bundle::Node &node = function.nodes[i];
+    if (node.opcode() == Opcode::Dim) {
+      values[i].number = function.arguments[node.a()]->shape[node.b()];
+      if (values[i].number == dynamicDim)
+        inputs.push_back(i);
+    } else if (node.opcode() == Opcode::Stride ||
+               node.opcode() == Opcode::Offset) {
+      inputs.push_back(i);
+    }
+  }
+}
+
+Result<bool> Evaluation::setShapes(std::span<const gpuprim_shape> shapes) {
+  if (shapes.empty() && !needsShapes)
+    return false;
+  GPUPRIM_TRY(checkShapeCount(function.arguments.size(), shapes.size()));
+  for (size_t i = 0; i < function.arguments.size(); ++i) {
+    Status status = validateShape(*function.arguments[i],
+                                  shapes.empty() ? nullptr : &shapes[i]);
+    if (!status)
+      return status.error().prefixed("argument ", i, ": ");
+  }
+  bool hasChanged = false;
+  for (size_t input : inputs) {
+    const bundle::Node &node = function.nodes[input];
+    int64_t number = readInput(node, shapes[node.a()]);
+    hasChanged |= std::exchange(values[input].number, number) != number;
+  }
+  return hasChanged;
+}
+
+Status Evaluation::evaluate() {
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = evaluateNode(i);
+  return runChecks();
+}
+
+Value Evaluation::evaluateNode(size_t position) const {
+  const bundle::Node &node = function.nodes[position];
   switch (node.opcode()) {
   case Opcode::Constant:
     return {node.value()};
-  case Opcode::Dim: {
-    int64_t dim = function.arguments[node.a()]->shape[node.b()];
-    return {dim == dynamicDim ? shapes[node.a()].dims[node.b()] : dim};
-  }
+  case Opcode::Dim:
   case Opcode::Stride:
-    return {shapes[node.a()].strides[node.b()]};
   case Opcode::Offset:
-    return {*shapes[node.a()].offset};
+    return values[position];
   case Opcode::Ctlz: {
     Value operand = values[node.a()];
     return {std::countl_zero(static_cast<uint64_t>(operand.number)),
@@ -173,7 +204,7 @@ Value Evaluation::evaluate(const bundle::Node &node,
   }
 }
 
-Status Evaluation::runChecks(const bundle::FunctionT &function) const {
+Status Evaluation::runChecks() const {
   // A failed check explains more than an overflow does, so look for one first.
   for (const auto &check : function.checks) {
     Value value = values[check->condition];

@@ -6,12 +6,19 @@
 
 namespace gpuprim::runtime {
 
-/// The values of a function's nodes, for shapes that pass its checks. A node
-/// that overflows, or depends on one that does, is an error only if it is read.
+/// A call gives a shape for each argument, or none.
+Status checkShapeCount(size_t arguments, size_t shapes);
+
+/// The values of a function's nodes. A node that overflows, or depends on one
+/// that does, is an error only if it is read.
 class Evaluation {
 public:
-  static Result<Evaluation> create(const bundle::FunctionT &function,
-                                   std::span<const Shape> shapes);
+  explicit Evaluation(const bundle::FunctionT &function);
+
+  /// Takes the shapes of a call, and returns whether any `?` has a new value.
+  Result<bool> setShapes(std::span<const gpuprim_shape> shapes);
+  /// Computes all nodes for those shapes, and runs the function's checks.
+  Status evaluate();
 
   Result<int64_t> get(uint32_t node) const;
   /// As `get`, for a value that must not be negative.
@@ -26,12 +33,14 @@ public:
   };
 
 private:
-  Evaluation() = default;
-  Value evaluate(const bundle::Node &node, const bundle::FunctionT &function,
-                 std::span<const Shape> shapes) const;
-  Status runChecks(const bundle::FunctionT &function) const;
+  Value evaluateNode(size_t position) const;
+  Status runChecks() const;
 
+  const bundle::FunctionT &function;
   std::vector<Value> values;
+  /// The nodes that read a `?`.
+  std::vector<size_t> inputs;
+  bool needsShapes = false;
 };
 
 } // namespace gpuprim::runtime

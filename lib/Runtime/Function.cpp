@@ -2,8 +2,10 @@
 
 #include "gpuprim/Runtime/Function.h"
 
-#include "Evaluation.h"
+#include "Schedule.h"
 #include "gpuprim/Support/File.h"
+
+#include <unordered_map>
 
 namespace gpuprim::runtime {
 namespace {
@@ -90,7 +92,60 @@ findByName(const std::vector<std::unique_ptr<Named>> &items,
     if (name.empty() || item->name == name)
       return item.get();
   return makeError("the bundle has no ", kind, " '", name, "'; it has ",
-                   listNames(items));
+                   listNames(items))
+      .as(ErrorKind::NotFound);
+}
+
+template <typename Named>
+std::vector<std::string>
+getNames(const std::vector<std::unique_ptr<Named>> &items) {
+  std::vector<std::string> names;
+  names.reserve(items.size());
+  for (const auto &item : items)
+    names.push_back(item->name);
+  return names;
+}
+
+static_assert(
+    int{GPUPRIM_OPERAND_ARGUMENT} == int(bundle::BufferKind::Argument) &&
+    int{GPUPRIM_OPERAND_RESULT} == int(bundle::BufferKind::Result) &&
+    int{GPUPRIM_OPERAND_CONSTANT} == int(bundle::BufferKind::Constant) &&
+    int{GPUPRIM_OPERAND_WORKSPACE} == int(bundle::BufferKind::Workspace));
+
+PlannedLaunch describeLaunch(const Function &function, const Schedule &schedule,
+                             const Schedule::Step &step) {
+  const bundle::KernelT &kernel = *function.getKernels()[step.kernel];
+  PlannedLaunch launch{kernel.name, step.groups, kernel.groupSize,
+                       kernel.largeBuffers, step.kernel};
+  for (size_t i = 0; i < kernel.arguments.size(); ++i) {
+    gpuprim_operand operand{
+        .value = schedule.getOperands()[step.firstOperand + i].value};
+    if (kernel.arguments[i] == bundle::ArgumentKind::Pointer) {
+      const bundle::BufferUse &use = step.launch->buffers[i];
+      operand.kind = static_cast<gpuprim_operand_kind>(use.kind());
+      operand.index = use.index();
+      operand.alignment = kernel.pointerAlignments[i];
+    } else {
+      operand.kind = kernel.arguments[i] == bundle::ArgumentKind::I32
+                         ? GPUPRIM_OPERAND_I32
+                         : GPUPRIM_OPERAND_I64;
+    }
+    launch.operands.push_back(operand);
+  }
+  return launch;
+}
+
+Result<gpuprim_shape> viewShape(const TensorType &type, const Shape &shape) {
+  size_t rank = type.shape.size();
+  if (!type.dynamicStrides.empty() && shape.strides.size() != rank)
+    return makeError("expected ", rank, " strides, found ",
+                     shape.strides.size());
+  if (type.dynamicOffset && !shape.offset)
+    return makeError("its offset is `?`, but none was given");
+  bool hasDims = !shape.dims.empty();
+  return gpuprim_shape{hasDims ? shape.dims.size() : rank,
+                       hasDims ? shape.dims.data() : nullptr,
+                       shape.strides.data(), shape.offset.value_or(0)};
 }
 
 } // namespace
@@ -98,31 +153,53 @@ findByName(const std::vector<std::unique_ptr<Named>> &items,
 Function::Function(std::shared_ptr<const bundle::TargetT> target,
                    const bundle::FunctionT &definition)
     : target(std::move(target)), definition(&definition),
-      signature(describeSignature(definition)) {}
+      signature(describeSignature(definition)) {
+  std::unordered_map<uint32_t, size_t> positions;
+  for (const auto &launch : definition.launches) {
+    auto [position, isNew] = positions.emplace(launch->kernel, kernels.size());
+    if (isNew)
+      kernels.push_back(this->target->kernels[launch->kernel].get());
+    launchKernels.push_back(position->second);
+  }
+}
 
 const std::string &Function::getName() const { return definition->name; }
 
 const std::string &Function::getTarget() const { return target->name; }
 
-Result<CallPlan> Function::plan(std::span<const Shape> shapes) const {
-  Result<Evaluation> evaluation = Evaluation::create(*definition, shapes);
-  GPUPRIM_TRY(evaluation);
-  CallPlan plan;
-  GPUPRIM_TRY(
-      measureTensors(*evaluation, definition->arguments, plan.arguments));
-  GPUPRIM_TRY(measureTensors(*evaluation, definition->results, plan.results));
-  Result<int64_t> workspace = evaluation->getSize(definition->workspaceBytes);
-  GPUPRIM_TRY(workspace);
-  plan.workspaceBytes = *workspace;
-
-  for (const auto &launch : definition->launches) {
-    Result<int64_t> groups = evaluation->getGroups(*launch);
-    GPUPRIM_TRY(groups);
-    const bundle::KernelT &kernel = *target->kernels[launch->kernel];
-    if (*groups != 0)
-      plan.launches.push_back(
-          {kernel.name, *groups, kernel.groupSize, kernel.largeBuffers});
+Result<std::vector<gpuprim_shape>>
+Function::viewShapes(std::span<const Shape> shapes) const {
+  size_t count = signature.arguments.size();
+  GPUPRIM_TRY(checkShapeCount(count, shapes.size()));
+  std::vector<gpuprim_shape> views;
+  const Shape none;
+  for (size_t i = 0; i < count; ++i) {
+    Result<gpuprim_shape> view =
+        viewShape(signature.arguments[i], shapes.empty() ? none : shapes[i]);
+    if (!view)
+      return view.error().prefixed("argument ", i, ": ");
+    views.push_back(*view);
   }
+  return views;
+}
+
+Result<CallPlan> Function::plan(std::span<const Shape> shapes) const {
+  Result<std::vector<gpuprim_shape>> views = viewShapes(shapes);
+  GPUPRIM_TRY(views);
+  return plan(*views);
+}
+
+Result<CallPlan> Function::plan(std::span<const gpuprim_shape> shapes) const {
+  Schedule schedule(*this);
+  GPUPRIM_TRY(schedule.update(shapes));
+  const Evaluation &evaluation = schedule.getEvaluation();
+  CallPlan plan{.workspaceBytes =
+                    schedule.getBytes(schedule.getWorkspaceSlot())};
+  GPUPRIM_TRY(
+      measureTensors(evaluation, definition->arguments, plan.arguments));
+  GPUPRIM_TRY(measureTensors(evaluation, definition->results, plan.results));
+  for (const Schedule::Step &step : schedule.getSteps())
+    plan.launches.push_back(describeLaunch(*this, schedule, step));
   return plan;
 }
 
@@ -134,19 +211,20 @@ Result<Bundle> Bundle::load(std::string_view bytes) {
 
 Result<Bundle> Bundle::loadFile(const std::string &path) {
   Result<std::string> bytes = readFile(path);
-  GPUPRIM_TRY(bytes);
+  if (!bytes)
+    return bytes.error().as(ErrorKind::NotFound);
   Result<Bundle> bundle = load(*bytes);
   if (!bundle)
-    return makeError(path, ": ", bundle.error().message);
+    return bundle.error().prefixed(path, ": ");
   return bundle;
 }
 
 std::vector<std::string> Bundle::getTargets() const {
-  std::vector<std::string> names;
-  names.reserve(contents->targets.size());
-  for (const auto &target : contents->targets)
-    names.push_back(target->name);
-  return names;
+  return getNames(contents->targets);
+}
+
+std::vector<std::string> Bundle::getFunctionNames() const {
+  return getNames(contents->targets.front()->functions);
 }
 
 Result<Function> Bundle::getFunction(std::string_view name,

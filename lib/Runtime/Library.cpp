@@ -10,22 +10,35 @@ Library::Library(std::string path)
     : path(std::move(path)),
       handle(dlopen(this->path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
   if (!handle)
-    status = makeError(dlerror());
+    status = makeError(dlerror()).as(ErrorKind::NotFound);
 }
 
 void *Library::findSymbol(const char *name) {
   void *address = handle ? dlsym(handle, name) : nullptr;
   if (!address && status)
-    status = makeError(path, " is too old: it lacks ", name);
+    status =
+        makeError(path, " is too old: it lacks ", name).as(ErrorKind::NotFound);
   return address;
 }
 
-Status Library::check(const char *call, int64_t code) {
-  if (code == 0)
-    return {};
-  Error error = makeError(call, " failed: ", describe(code));
-  if (meansDeviceLost(code))
-    loss = makeError("the device was lost when ", error.message);
+Error Library::reportFailure(const char *call, int64_t code) {
+  ErrorKind kind = classify(code);
+  if (kind == ErrorKind::DeviceLost) {
+    lossCode = code;
+    lostIn = call;
+  }
+  return makeError(call, " failed: ", describe(code)).as(kind);
+}
+
+Error Library::describeLoss() const {
+  return makeError("the device was lost when ", lostIn.load(),
+                   " failed: ", describe(lossCode))
+      .as(ErrorKind::DeviceLost);
+}
+
+Error appendLog(Error error, std::string_view log) {
+  if (!log.empty())
+    error.message.append("\n").append(log);
   return error;
 }
 

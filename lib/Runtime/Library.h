@@ -4,6 +4,7 @@
 
 #include "gpuprim/Support/Result.h"
 
+#include <atomic>
 #include <functional>
 #include <memory>
 
@@ -23,25 +24,40 @@ public:
   void *findSymbol(const char *name);
 
   /// Turns a driver's code, which is 0 on success, into a Status.
-  Status check(const char *call, int64_t code);
+  Status check(const char *call, int64_t code) {
+    return code == 0 ? Status() : reportFailure(call, code);
+  }
 
-  /// Fails once a call has reported that the device is lost.
-  Status checkNotLost() const { return loss; }
+  /// Whether a call has reported that the device is lost.
+  bool isLost() const { return lostIn.load(std::memory_order_acquire); }
+  Error describeLoss() const;
 
 private:
   virtual std::string describe(int64_t code) const = 0;
-  virtual bool meansDeviceLost(int64_t code) const { return false; }
+  virtual ErrorKind classify(int64_t code) const = 0;
+
+  Error reportFailure(const char *call, int64_t code);
 
   std::string path;
   void *handle;
   Status status;
-  Status loss;
+  std::atomic<const char *> lostIn = nullptr;
+  std::atomic<int64_t> lossCode = 0;
 };
+
+/// Adds a build log, if there is one, to the failure of a build.
+Error appendLog(Error error, std::string_view log);
 
 /// Owns a driver's handle.
 template <typename Handle>
 using Owned =
     std::unique_ptr<std::remove_pointer_t<Handle>, std::function<void(Handle)>>;
+
+/// Holds a handle that someone else destroys.
+template <typename Handle>
+Owned<Handle> borrow(Handle handle) {
+  return Owned<Handle>(handle, [](Handle) {});
+}
 
 template <typename Signature>
 class Entry;
@@ -58,14 +74,16 @@ public:
 
   /// Calls a function that returns a code.
   Status operator()(Parameters... arguments) const {
-    GPUPRIM_TRY(library.checkNotLost());
+    if (library.isLost())
+      return library.describeLoss();
     return library.check(name, function(arguments...));
   }
 
   /// Calls a function that returns a value, and its code in a last parameter.
   template <typename... Arguments>
   Result<Returned> create(Arguments... arguments) const {
-    GPUPRIM_TRY(library.checkNotLost());
+    if (library.isLost())
+      return library.describeLoss();
     int32_t code = 0;
     Returned value = function(arguments..., &code);
     GPUPRIM_TRY(library.check(name, code));

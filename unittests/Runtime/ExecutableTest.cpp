@@ -104,8 +104,9 @@ TEST_F(ExecutableTest, ChainsAConstantThroughTheWorkspace) {
   add.launch.buffers = {{BufferKind::Constant, 0, add.constant(0)}, scratch};
   add.function.launches.push_back(std::move(second));
 
+  call.workspace = upload(countFrom(0)).slice(0, 64);
   EXPECT_REFUSED(run(), "the workspace needs 464 bytes");
-  call.workspace = upload(countFrom(0));
+  call.workspace = {};
   must(run());
   EXPECT_EQ(download(target), countFrom(34));
 }

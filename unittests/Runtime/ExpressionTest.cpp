@@ -87,7 +87,8 @@ TEST(Expression, ReadsAndValidatesRunTimeShapes) {
   add.function.workspaceBytes = add.node(
       Opcode::Sub, add.node(Opcode::Stride, 0, 0), add.node(Opcode::Offset, 0));
   EXPECT_EQ(must(plan(add, {{1}, {9}, 2})).workspaceBytes, 7);
-  EXPECT_REFUSED(plan(add, {}), "argument 0: expected 1 dims, found 0");
+  EXPECT_REFUSED(plan(add, {{}, {9}, 2}),
+                 "argument 0: expected 1 dims, found 0");
   EXPECT_REFUSED(plan(add, {{-1}, {9}, 2}), "dim 0 is negative");
   EXPECT_REFUSED(plan(add, {{1}, {}, 2}), "expected 1 strides");
   EXPECT_REFUSED(plan(add, {{1}, {-9}, 2}), "stride 0 is negative");

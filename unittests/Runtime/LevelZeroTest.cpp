@@ -45,6 +45,7 @@ TEST_F(LevelZeroTest, RefusesWhatTheDriverWouldAccept) {
   call.shapes[0].dims = {1};
   EXPECT_REFUSED(executable.run(call), "must be aligned to 64");
   call.arguments[0] = {source.getBuffer().data, int64_t{1} << 30};
+  call.results[0].bytes = int64_t{1} << 30;
   call.shapes[0].dims = {1 << 28};
   EXPECT_REFUSED(executable.run(call), "past the end of its allocation");
 }

@@ -12,7 +12,8 @@
 
 namespace gpuprim::runtime {
 
-class DeviceState;
+struct DeviceState;
+struct FoundDevice;
 
 struct DeviceInfo {
   /// The back end and a number: `level-zero:0`, `cuda:0`, `opencl:1`.
@@ -25,6 +26,8 @@ struct DeviceInfo {
   /// It takes SPIR-V if true, and PTX if false.
   bool takesSpirv = true;
   bool hasF64 = false;
+  /// Whether kernels can use any memory of the process.
+  bool reachesPlainMemory = false;
   std::vector<int64_t> subGroupSizes;
   int64_t maxGroupSize = 0;
   int64_t slmBytes = 0;
@@ -77,7 +80,8 @@ struct DeviceOptions {
   bool buildQuickly = false;
 };
 
-/// An open device with one in-order queue. Copies share it, from any thread.
+/// An open device with one in-order queue of its own. Copies share it, from any
+/// thread.
 class Device {
 public:
   /// `name` is one from listDevices, or a back end alone for its first device,
@@ -85,7 +89,17 @@ public:
   static Result<Device> open(std::string_view name = {},
                              const DeviceOptions &options = {});
 
+  /// These use the caller's context, as gpuprim-c/Runtime.h describes.
+  static Result<Device> adoptLevelZero(void *context, void *device,
+                                       const DeviceOptions &options);
+  static Result<Device> adoptOpenCl(void *context, void *device,
+                                    const DeviceOptions &options);
+  static Result<Device> adoptCuda(void *context, const DeviceOptions &options);
+
   const DeviceInfo &getInfo() const;
+
+  /// Whether kernels can use the memory at `pointer`.
+  Result<bool> reaches(const void *pointer) const;
 
   Result<Allocation> allocate(int64_t bytes,
                               MemoryKind kind = MemoryKind::Device) const;
@@ -109,10 +123,12 @@ public:
   Result<double> timeCopy(const std::vector<Copy> &copies, int64_t bytes,
                           int64_t runs) const;
 
+  DeviceState &getState() const { return *state; }
+
 private:
-  friend class Executable;
-  explicit Device(std::shared_ptr<DeviceState> state)
-      : state(std::move(state)) {}
+  Device() = default;
+  static Result<Device> openFound(const Result<FoundDevice> &found,
+                                  const DeviceOptions &options);
 
   std::shared_ptr<DeviceState> state;
 };

@@ -1,13 +1,17 @@
 // Runs a bundle's function on a device, with the caller's buffers.
+// gpuprim-c/Runtime.h gives the rules of each operation.
 #pragma once
 
+#include "gpuprim-c/Runtime.h"
 #include "gpuprim/Runtime/Device.h"
 #include "gpuprim/Runtime/Function.h"
 
 namespace gpuprim::runtime {
 
-class ExecutableState;
+struct ExecutableState;
+struct RecordingState;
 
+/// A gpuprim_call that owns its lists.
 struct Call {
   std::vector<Buffer> arguments;
   /// One for each result. That of a tied result is null, or its argument's.
@@ -18,29 +22,45 @@ struct Call {
   Buffer workspace;
 };
 
-/// A function on a device. Each kernel is built when it is first launched.
+/// A call that is checked, and bound to its buffers. Copies share it.
+class Recording {
+public:
+  Status replay(const gpuprim_queue *queue) const;
+
+private:
+  friend class Executable;
+  Recording() = default;
+
+  std::shared_ptr<RecordingState> state;
+};
+
+/// A function on a device. Copies share it, from any thread.
 class Executable {
 public:
-  /// Takes the function from the device's own target if the bundle has that,
-  /// and else from the first target that the device can run. An empty `name`
-  /// means the only function.
+  /// An empty `name` means the only function.
   static Result<Executable> load(const Device &device, const Bundle &bundle,
                                  std::string_view name = {});
 
   const Function &getFunction() const;
 
-  /// Checks `call`, and queues its launches; a refused call launches nothing.
-  /// If a buffer is plain host memory, it also waits for the results.
+  Status buildKernels() const;
+  Result<std::string> saveKernels() const;
+  Status restoreKernels(std::string_view file) const;
+
+  Status enqueue(const gpuprim_call &call, const gpuprim_queue *queue) const;
+  Result<Recording> record(const gpuprim_call &call) const;
+
+  /// Takes memory of any kind, and waits for the results.
+  Status run(const gpuprim_call &call) const;
   Status run(const Call &call) const;
 
   /// Returns the seconds that one call takes on the device: the mean of `runs`
   /// calls back to back that rotate through `calls`, after a warm-up, in the
-  /// median of several such rounds. No buffer may be plain host memory.
+  /// median of several such rounds. The device must reach every buffer.
   Result<double> time(const std::vector<Call> &calls, int64_t runs) const;
 
 private:
-  explicit Executable(std::shared_ptr<ExecutableState> state)
-      : state(std::move(state)) {}
+  Executable() = default;
 
   std::shared_ptr<ExecutableState> state;
 };

@@ -2,6 +2,7 @@
 // launches that follow from the shapes of one call.
 #pragma once
 
+#include "gpuprim-c/Launcher.h"
 #include "gpuprim/Support/Result.h"
 
 #include <cstdint>
@@ -15,6 +16,7 @@
 namespace gpuprim::bundle {
 struct BundleT;
 struct FunctionT;
+struct KernelT;
 struct TargetT;
 } // namespace gpuprim::bundle
 
@@ -73,6 +75,9 @@ struct PlannedLaunch {
   int64_t groups = 0;
   int64_t groupSize = 0;
   bool largeBuffers = false;
+  /// The position in Function::getKernels.
+  size_t kernelIndex = 0;
+  std::vector<gpuprim_operand> operands;
 };
 
 struct CallPlan {
@@ -92,16 +97,30 @@ public:
   /// Runs the function's checks, and works out its sizes and launches.
   /// `shapes` has one entry for each argument, or none if all are static.
   Result<CallPlan> plan(std::span<const Shape> shapes = {}) const;
+  Result<CallPlan> plan(std::span<const gpuprim_shape> shapes) const;
+
+  /// Checks what `shapes` holds and a gpuprim_shape cannot say.
+  Result<std::vector<gpuprim_shape>>
+  viewShapes(std::span<const Shape> shapes) const;
+
+  const bundle::FunctionT &getDefinition() const { return *definition; }
+  /// Those that its launches name, each once.
+  const std::vector<const bundle::KernelT *> &getKernels() const {
+    return kernels;
+  }
+  /// The position in getKernels of a launch's kernel.
+  size_t getKernelOf(size_t launch) const { return launchKernels[launch]; }
 
 private:
   friend class Bundle;
-  friend class Executable;
   Function(std::shared_ptr<const bundle::TargetT> target,
            const bundle::FunctionT &definition);
 
   std::shared_ptr<const bundle::TargetT> target;
   const bundle::FunctionT *definition;
   Signature signature;
+  std::vector<const bundle::KernelT *> kernels;
+  std::vector<size_t> launchKernels;
 };
 
 /// The verified contents of a bundle file. Copies share them.
@@ -111,6 +130,8 @@ public:
   static Result<Bundle> loadFile(const std::string &path);
 
   std::vector<std::string> getTargets() const;
+  /// Those of the first target; the compiler gives each target the same.
+  std::vector<std::string> getFunctionNames() const;
 
   /// An empty `name` means the only function, and an empty `target` the first.
   Result<Function> getFunction(std::string_view name = {},

@@ -1,4 +1,4 @@
-// Runs PTX on one stream of a device's primary context.
+// Enqueues commands and graphs on CUDA streams.
 
 #include "CUDA/Api.h"
 
@@ -12,91 +12,116 @@ Address toAddress(const void *pointer) {
   return reinterpret_cast<Address>(pointer);
 }
 
-/// Makes a context current, and then gives the thread its own back. If that
-/// fails, so do the calls within the scope.
-class ContextScope {
-public:
-  ContextScope(const Api &api, Context context)
-      : api(api), isPushed(api.cuCtxPushCurrent(context)) {}
-  ContextScope(const ContextScope &) = delete;
-  ContextScope &operator=(const ContextScope &) = delete;
-  ~ContextScope() {
-    Context popped = nullptr;
-    if (isPushed)
-      api.cuCtxPopCurrent.callUnchecked(&popped);
-  }
-
-private:
-  const Api &api;
-  bool isPushed;
-};
-
-struct CudaKernel : Kernel {
-  Owned<Module> module;
-  FunctionHandle function = nullptr;
-  unsigned groupSize = 0;
-};
+Stream getStream(const Queue &queue) {
+  return static_cast<Stream>(queue.handle);
+}
 
 class CudaDriver : public Driver {
 public:
-  Status initialize(DeviceHandle device);
+  explicit CudaDriver(DeviceHandle device) : device(device) {}
+
+  Status initialize(Context adopted);
 
   Result<void *> allocate(size_t bytes, MemoryKind kind) override;
   void release(void *memory, MemoryKind kind) override;
   Result<std::optional<MemoryRange>> locate(const void *pointer) override;
 
-  Result<std::unique_ptr<Kernel>> build(const bundle::KernelT &source) override;
+  Result<std::shared_ptr<Module>>
+  build(const bundle::KernelT &source,
+        std::span<const uint8_t> nativeCode) override {
+    return buildModule(api, context.get(), source, nativeCode);
+  }
+  Result<std::string> describeBuilder() override;
 
-  Status enqueueLaunch(const Kernel &kernel, uint32_t groups,
-                       std::span<const KernelArgument> arguments) override;
-  Status enqueueCopy(void *destination, const void *source,
-                     size_t bytes) override {
+  Queue getOwnQueue() const override { return {ownStream.get()}; }
+  Status submit(std::span<const Launch> launches, const Queue &queue) override {
+    return enqueueBetweenEvents(queue, [&]() -> Status {
+      for (const Launch &launch : launches)
+        GPUPRIM_TRY(launchKernel(api, launch, getStream(queue)));
+      return {};
+    });
+  }
+  Status submitGraph(GraphExec graph, const Queue &queue) {
+    return enqueueBetweenEvents(
+        queue, [&] { return api.cuGraphLaunch(graph, getStream(queue)); });
+  }
+  Result<std::unique_ptr<Graph>>
+  record(std::span<const Launch> launches) override;
+  Status enqueueCopy(void *destination, const void *source, size_t bytes,
+                     const Queue &queue) override {
     ContextScope scope = enter();
     return api.cuMemcpyAsync(toAddress(destination), toAddress(source), bytes,
-                             stream.get());
+                             getStream(queue));
   }
   Status enqueueFill(void *memory, uint8_t value, size_t bytes) override {
     ContextScope scope = enter();
-    return api.cuMemsetD8Async(toAddress(memory), value, bytes, stream.get());
+    return api.cuMemsetD8Async(toAddress(memory), value, bytes,
+                               ownStream.get());
   }
   Status synchronize() override {
     ContextScope scope = enter();
-    return api.cuStreamSynchronize(stream.get());
+    return api.cuStreamSynchronize(ownStream.get());
   }
 
-  Result<std::vector<double>> timeRounds(const std::function<Status()> &enqueue,
+  Result<std::vector<double>> timeRounds(const EnqueueRound &enqueue,
                                          int rounds) override;
 
 private:
   ContextScope enter() const { return {api, context.get()}; }
 
-  /// As Entry::own, for a handle that outlives the current scope.
-  template <typename Handle>
-  Owned<Handle> ownInContext(Handle handle,
-                             const Entry<Code(Handle)> &destroy) const {
-    return {handle, [this, &destroy](Handle owned) {
-              ContextScope scope = enter();
-              destroy.callUnchecked(owned);
-            }};
+  template <typename Enqueue>
+  Status enqueueBetweenEvents(const Queue &queue, const Enqueue &enqueue) {
+    ContextScope scope = enter();
+    for (void *event : queue.waitEvents)
+      GPUPRIM_TRY(api.cuStreamWaitEvent(getStream(queue),
+                                        static_cast<Event>(event), 0));
+    GPUPRIM_TRY(enqueue());
+    if (!queue.signalEvent)
+      return {};
+    return api.cuEventRecord(static_cast<Event>(queue.signalEvent),
+                             getStream(queue));
   }
 
-  Result<Owned<GraphExec>> capture(const std::function<Status()> &enqueue);
+  Result<Owned<Stream>> createStream();
+  Result<Owned<GraphExec>> capture(const EnqueueRound &enqueue);
 
+  DeviceHandle device;
   Api api;
   Owned<Context> context;
-  Owned<Stream> stream;
+  Owned<Stream> ownStream;
 };
 
-Status CudaDriver::initialize(DeviceHandle device) {
-  Context primary = nullptr;
-  GPUPRIM_TRY(api.cuDevicePrimaryCtxRetain(&primary, device));
-  context = {primary, [this, device](Context) {
-               api.cuDevicePrimaryCtxRelease.callUnchecked(device);
-             }};
+struct CudaGraph : Graph {
+  CudaGraph(CudaDriver &driver, Owned<GraphExec> handle)
+      : driver(driver), handle(std::move(handle)) {}
+  Status submit(const Queue &queue) override {
+    return driver.submitGraph(handle.get(), queue);
+  }
+
+  CudaDriver &driver;
+  Owned<GraphExec> handle;
+};
+
+Result<Owned<Stream>> CudaDriver::createStream() {
   ContextScope scope = enter();
-  Stream newStream = nullptr;
-  GPUPRIM_TRY(api.cuStreamCreate(&newStream, streamNonBlocking));
-  stream = ownInContext(newStream, api.cuStreamDestroy);
+  Stream stream = nullptr;
+  GPUPRIM_TRY(api.cuStreamCreate(&stream, streamNonBlocking));
+  return ownInContext(api, context.get(), stream, api.cuStreamDestroy);
+}
+
+Status CudaDriver::initialize(Context adopted) {
+  if (adopted) {
+    context = borrow(adopted);
+  } else {
+    Context primary = nullptr;
+    GPUPRIM_TRY(api.cuDevicePrimaryCtxRetain(&primary, device));
+    context = {primary, [this](Context) {
+                 api.cuDevicePrimaryCtxRelease.callUnchecked(device);
+               }};
+  }
+  Result<Owned<Stream>> stream = createStream();
+  GPUPRIM_TRY(stream);
+  ownStream = std::move(*stream);
   return {};
 }
 
@@ -124,72 +149,64 @@ void CudaDriver::release(void *memory, MemoryKind kind) {
 Result<std::optional<MemoryRange>> CudaDriver::locate(const void *pointer) {
   ContextScope scope = enter();
   MemoryType type = MemoryType::Unknown;
-  MemoryRange range{};
-  std::array attributes = {PointerAttribute::MemoryType,
-                           PointerAttribute::RangeStart,
-                           PointerAttribute::RangeSize};
-  std::array<void *, 3> answers = {&type, &range.base, &range.bytes};
+  unsigned isManaged = 0;
+  int owner = 0;
+  MemoryRange range;
+  std::array attributes = {
+      PointerAttribute::MemoryType, PointerAttribute::IsManaged,
+      PointerAttribute::DeviceOrdinal, PointerAttribute::RangeStart,
+      PointerAttribute::RangeSize};
+  std::array<void *, 5> answers = {&type, &isManaged, &owner, &range.base,
+                                   &range.bytes};
   // Unlike the call for one attribute, this one accepts plain host memory.
   GPUPRIM_TRY(api.cuPointerGetAttributes(attributes.size(), attributes.data(),
                                          answers.data(), toAddress(pointer)));
   if (type == MemoryType::Unknown)
     return {std::nullopt};
-  range.kind =
-      type == MemoryType::Host ? MemoryKind::PinnedHost : MemoryKind::Device;
+  if (type == MemoryType::Device && !isManaged && owner != device)
+    return makeError("it is in the memory of another device");
   return {range};
 }
 
-Result<std::unique_ptr<Kernel>>
-CudaDriver::build(const bundle::KernelT &source) {
-  ContextScope scope = enter();
-  std::string ptx(source.binary.begin(), source.binary.end());
-  std::vector<char> log(size_t{1} << 14);
-  std::array options = {JitOption::ErrorLog, JitOption::ErrorLogSize};
-  std::array<void *, 2> values = {log.data(),
-                                  std::bit_cast<void *>(log.size() - 1)};
-  Module module = nullptr;
-  Status loaded = api.cuModuleLoadDataEx(&module, ptx.c_str(), options.size(),
-                                         options.data(), values.data());
-  if (!loaded)
-    return makeError(loaded.error().message, "\n", log.data());
+Result<std::string> CudaDriver::describeBuilder() {
+  int major = 0, minor = 0, version = 0;
+  GPUPRIM_TRY(api.cuDeviceGetAttribute(
+      &major, DeviceAttribute::ComputeCapabilityMajor, device));
+  GPUPRIM_TRY(api.cuDeviceGetAttribute(
+      &minor, DeviceAttribute::ComputeCapabilityMinor, device));
+  GPUPRIM_TRY(api.cuDriverGetVersion(&version));
+  return "CUDA " + std::to_string(version) + " for sm_" +
+         std::to_string(major) + std::to_string(minor);
+}
 
-  auto kernel = std::make_unique<CudaKernel>();
-  kernel->module = ownInContext(module, api.cuModuleUnload);
-  kernel->groupSize = source.groupSize;
+Result<Owned<GraphExec>> CudaDriver::capture(const EnqueueRound &enqueue) {
+  // A stream for this alone, so that no other thread's commands are captured.
+  Result<Owned<Stream>> stream = createStream();
+  GPUPRIM_TRY(stream);
+  ContextScope scope = enter();
   GPUPRIM_TRY(
-      api.cuModuleGetFunction(&kernel->function, module, source.name.c_str()));
-  return {std::move(kernel)};
-}
-
-Status CudaDriver::enqueueLaunch(const Kernel &kernel, uint32_t groups,
-                                 std::span<const KernelArgument> arguments) {
-  const auto &built = static_cast<const CudaKernel &>(kernel);
-  std::vector<void *> parameters;
-  parameters.reserve(arguments.size());
-  for (const KernelArgument &argument : arguments)
-    parameters.push_back(const_cast<uint64_t *>(&argument.bits));
-  ContextScope scope = enter();
-  return api.cuLaunchKernel(built.function, groups, 1, 1, built.groupSize, 1, 1,
-                            /*dynamic shared bytes*/ 0, stream.get(),
-                            parameters.data(), nullptr);
-}
-
-Result<Owned<GraphExec>>
-CudaDriver::capture(const std::function<Status()> &enqueue) {
-  GPUPRIM_TRY(api.cuStreamBeginCapture(stream.get(), CaptureMode::ThreadLocal));
-  Status enqueued = enqueue();
-  Graph graph = nullptr;
-  Status ended = api.cuStreamEndCapture(stream.get(), &graph);
-  Owned<Graph> graphOwner = api.cuGraphDestroy.own(graph);
+      api.cuStreamBeginCapture(stream->get(), CaptureMode::ThreadLocal));
+  Status enqueued = enqueue({stream->get()});
+  GraphHandle graph = nullptr;
+  Status ended = api.cuStreamEndCapture(stream->get(), &graph);
+  Owned<GraphHandle> graphOwner = api.cuGraphDestroy.own(graph);
   GPUPRIM_TRY(enqueued);
   GPUPRIM_TRY(ended);
   GraphExec executable = nullptr;
   GPUPRIM_TRY(api.cuGraphInstantiateWithFlags(&executable, graph, 0));
-  return api.cuGraphExecDestroy.own(executable);
+  return ownInContext(api, context.get(), executable, api.cuGraphExecDestroy);
 }
 
-Result<std::vector<double>>
-CudaDriver::timeRounds(const std::function<Status()> &enqueue, int rounds) {
+Result<std::unique_ptr<Graph>>
+CudaDriver::record(std::span<const Launch> launches) {
+  auto graph =
+      capture([&](const Queue &queue) { return submit(launches, queue); });
+  GPUPRIM_TRY(graph);
+  return {std::make_unique<CudaGraph>(*this, std::move(*graph))};
+}
+
+Result<std::vector<double>> CudaDriver::timeRounds(const EnqueueRound &enqueue,
+                                                   int rounds) {
   ContextScope scope = enter();
   Result<Owned<GraphExec>> graph = capture(enqueue);
   GPUPRIM_TRY(graph);
@@ -201,10 +218,10 @@ CudaDriver::timeRounds(const std::function<Status()> &enqueue, int rounds) {
   }
 
   // With no wait between rounds, each is submitted while the one before runs.
-  GPUPRIM_TRY(api.cuEventRecord(marks[0].get(), stream.get()));
+  GPUPRIM_TRY(api.cuEventRecord(marks[0].get(), ownStream.get()));
   for (int round = 0; round < rounds; ++round) {
-    GPUPRIM_TRY(api.cuGraphLaunch(graph->get(), stream.get()));
-    GPUPRIM_TRY(api.cuEventRecord(marks[round + 1].get(), stream.get()));
+    GPUPRIM_TRY(api.cuGraphLaunch(graph->get(), ownStream.get()));
+    GPUPRIM_TRY(api.cuEventRecord(marks[round + 1].get(), ownStream.get()));
   }
   GPUPRIM_TRY(synchronize());
 
@@ -220,9 +237,10 @@ CudaDriver::timeRounds(const std::function<Status()> &enqueue, int rounds) {
 
 } // namespace
 
-Result<std::unique_ptr<Driver>> openDriver(DeviceHandle device) {
-  auto driver = std::make_unique<CudaDriver>();
-  GPUPRIM_TRY(driver->initialize(device));
+Result<std::unique_ptr<Driver>> openDriver(DeviceHandle device,
+                                           Context context) {
+  auto driver = std::make_unique<CudaDriver>(device);
+  GPUPRIM_TRY(driver->initialize(context));
   return {std::move(driver)};
 }
 

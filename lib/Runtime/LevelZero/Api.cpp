@@ -1,4 +1,4 @@
-// Names Level Zero's error codes.
+// Names and classifies Level Zero's error codes.
 
 #include "LevelZero/Api.h"
 
@@ -11,6 +11,7 @@ std::string Api::describe(int64_t code) const {
     GPUPRIM_NAME_CODE(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION);
     GPUPRIM_NAME_CODE(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX);
     GPUPRIM_NAME_CODE(ZE_RESULT_ERROR_INVALID_KERNEL_NAME);
+    GPUPRIM_NAME_CODE(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY);
     GPUPRIM_NAME_CODE(ZE_RESULT_ERROR_INVALID_NULL_HANDLE);
     GPUPRIM_NAME_CODE(ZE_RESULT_ERROR_INVALID_NULL_POINTER);
     GPUPRIM_NAME_CODE(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
@@ -23,6 +24,24 @@ std::string Api::describe(int64_t code) const {
     GPUPRIM_NAME_CODE(ZE_RESULT_ERROR_UNSUPPORTED_SIZE);
   default:
     return makeError("Level Zero error 0x", std::hex, code).message;
+  }
+}
+
+ErrorKind Api::classify(int64_t code) const {
+  switch (code) {
+  case ZE_RESULT_ERROR_DEVICE_LOST:
+    return ErrorKind::DeviceLost;
+  case ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY:
+  case ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY:
+  case ZE_RESULT_ERROR_UNSUPPORTED_SIZE:
+    return ErrorKind::OutOfMemory;
+  case ZE_RESULT_ERROR_MODULE_BUILD_FAILURE:
+  case ZE_RESULT_ERROR_MODULE_LINK_FAILURE:
+    return ErrorKind::BuildFailed;
+  case ZE_RESULT_ERROR_UNSUPPORTED_FEATURE:
+    return ErrorKind::Unsupported;
+  default:
+    return ErrorKind::Driver;
   }
 }
 

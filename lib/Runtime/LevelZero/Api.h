@@ -33,8 +33,11 @@ public:
   GPUPRIM_ENTRY(zeDeviceGetComputeProperties);
   GPUPRIM_ENTRY(zeDeviceGetModuleProperties);
   GPUPRIM_ENTRY(zeDeviceGetProperties);
+  GPUPRIM_ENTRY(zeDeviceGetStatus);
+  GPUPRIM_ENTRY(zeDeviceGetSubDevices);
   GPUPRIM_ENTRY(zeDriverGet);
   GPUPRIM_ENTRY(zeDriverGetExtensionProperties);
+  GPUPRIM_ENTRY(zeDriverGetProperties);
   GPUPRIM_ENTRY(zeEventCreate);
   GPUPRIM_ENTRY(zeEventDestroy);
   GPUPRIM_ENTRY(zeEventHostReset);
@@ -56,12 +59,11 @@ public:
   GPUPRIM_ENTRY(zeModuleBuildLogGetString);
   GPUPRIM_ENTRY(zeModuleCreate);
   GPUPRIM_ENTRY(zeModuleDestroy);
+  GPUPRIM_ENTRY(zeModuleGetNativeBinary);
 
 private:
   std::string describe(int64_t code) const override;
-  bool meansDeviceLost(int64_t code) const override {
-    return code == ZE_RESULT_ERROR_DEVICE_LOST;
-  }
+  ErrorKind classify(int64_t code) const override;
 };
 
 /// What a driver needs to know of a device that discovery found.
@@ -74,8 +76,19 @@ struct DeviceDetails {
   bool canRelaxAllocationLimit;
   uint64_t ticksPerSecond;
   uint32_t timestampBits;
+  /// The caller's, or null for a new one.
+  ze_context_handle_t context;
 };
 
 Result<std::unique_ptr<Driver>> openDriver(const DeviceDetails &details);
+
+/// As Driver::build. The module refers to `api`.
+Result<std::shared_ptr<Module>>
+buildModule(const Api &api, ze_context_handle_t context,
+            const DeviceDetails &details, const bundle::KernelT &source,
+            std::span<const uint8_t> nativeCode);
+
+/// Returns the handle of a kernel that such a module made.
+ze_kernel_handle_t getHandle(const Kernel &kernel);
 
 } // namespace gpuprim::runtime::level_zero

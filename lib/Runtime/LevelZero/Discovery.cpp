@@ -63,21 +63,27 @@ Status readLimits(const Api &api, ze_device_handle_t device, DeviceInfo &info) {
   return {};
 }
 
-Status addDevice(const Api &api, ze_driver_handle_t driver,
-                 ze_device_handle_t device, Discovery &discovery) {
+Result<bool> isIntelGpu(const Api &api, ze_device_handle_t device) {
+  ze_device_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+  GPUPRIM_TRY(api.zeDeviceGetProperties(device, &properties));
+  return properties.type == ZE_DEVICE_TYPE_GPU &&
+         properties.vendorId == intelVendorId;
+}
+
+Result<FoundDevice> describeDevice(const Api &api, ze_driver_handle_t driver,
+                                   ze_device_handle_t device,
+                                   ze_context_handle_t context) {
   // With this type, timerResolution is in ticks a second.
   ze_device_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2};
   GPUPRIM_TRY(api.zeDeviceGetProperties(device, &properties));
-  if (properties.type != ZE_DEVICE_TYPE_GPU ||
-      properties.vendorId != intelVendorId)
-    return {};
   ze_device_module_properties_t modules{
       ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
   GPUPRIM_TRY(api.zeDeviceGetModuleProperties(device, &modules));
   if (!(modules.flags & ZE_DEVICE_MODULE_FLAG_FP16))
-    return makeError(properties.name, " has no f16");
+    return makeError(properties.name, " has no f16").as(ErrorKind::Unsupported);
 
-  DeviceInfo info{.description = properties.name,
+  DeviceInfo info{.name = "level-zero",
+                  .description = properties.name,
                   .target = std::string(getIntelTarget(properties.deviceId)),
                   .isGpu = true,
                   .hasF64 = (modules.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0};
@@ -94,10 +100,22 @@ Status addDevice(const Api &api, ze_driver_handle_t driver,
                         .maxAllocationBytes = properties.maxMemAllocSize,
                         .canRelaxAllocationLimit = *canRelax,
                         .ticksPerSecond = properties.timerResolution,
-                        .timestampBits = properties.timestampValidBits};
-  discovery.devices.push_back(
-      {std::move(info),
-       [details](const DeviceOptions &) { return openDriver(details); }});
+                        .timestampBits = properties.timestampValidBits,
+                        .context = context};
+  return FoundDevice{std::move(info), [details](const DeviceOptions &) {
+                       return openDriver(details);
+                     }};
+}
+
+Status addDevice(const Api &api, ze_driver_handle_t driver,
+                 ze_device_handle_t device, Discovery &discovery) {
+  Result<bool> isWanted = isIntelGpu(api, device);
+  GPUPRIM_TRY(isWanted);
+  if (!*isWanted)
+    return {};
+  Result<FoundDevice> found = describeDevice(api, driver, device, nullptr);
+  GPUPRIM_TRY(found);
+  discovery.devices.push_back(std::move(*found));
   return {};
 }
 
@@ -107,26 +125,79 @@ Status addDevicesOf(const Api &api, ze_driver_handle_t driver,
   GPUPRIM_TRY(devices);
   for (ze_device_handle_t device : *devices)
     if (Status status = addDevice(api, driver, device, discovery); !status)
-      discovery.notes.push_back(status.error().message);
+      discovery.notes.push_back(status.error());
   return {};
+}
+
+Result<std::vector<ze_driver_handle_t>> listDrivers(const Api &api) {
+  GPUPRIM_TRY(api.getStatus());
+  // Called each time, because a forked child has to call it again.
+  if (Status status = api.zeInit(ZE_INIT_FLAG_GPU_ONLY); !status) {
+    const Error &error = status.error();
+    return makeError("no Intel GPU with a driver (", error.message, ")")
+        .as(error.kind == ErrorKind::Driver ? ErrorKind::NotFound : error.kind);
+  }
+  return enumerate(ze_driver_handle_t{}, api.zeDriverGet);
+}
+
+/// Whether `wanted` is one of `devices`, or lies within one.
+Result<bool>
+includesDevice(const Api &api,
+               const Result<std::vector<ze_device_handle_t>> &devices,
+               ze_device_handle_t wanted) {
+  GPUPRIM_TRY(devices);
+  if (std::ranges::count(*devices, wanted) != 0)
+    return true;
+  for (ze_device_handle_t device : *devices) {
+    Result<bool> found = includesDevice(
+        api, enumerate(ze_device_handle_t{}, api.zeDeviceGetSubDevices, device),
+        wanted);
+    if (!found || *found)
+      return found;
+  }
+  return false;
+}
+
+Result<ze_driver_handle_t> findDriverOf(const Api &api,
+                                        ze_device_handle_t device) {
+  auto drivers = listDrivers(api);
+  GPUPRIM_TRY(drivers);
+  for (ze_driver_handle_t driver : *drivers) {
+    Result<bool> found = includesDevice(
+        api, enumerate(ze_device_handle_t{}, api.zeDeviceGet, driver), device);
+    GPUPRIM_TRY(found);
+    if (*found)
+      return driver;
+  }
+  return makeError("no Level Zero driver has this device")
+      .as(ErrorKind::NotFound);
 }
 
 } // namespace
 } // namespace level_zero
 
+Result<FoundDevice> describeLevelZeroDevice(void *context, void *device) {
+  level_zero::Api api;
+  auto *handle = static_cast<ze_device_handle_t>(device);
+  Result<ze_driver_handle_t> driver = level_zero::findDriverOf(api, handle);
+  GPUPRIM_TRY(driver);
+  Result<bool> isWanted = level_zero::isIntelGpu(api, handle);
+  GPUPRIM_TRY(isWanted);
+  if (!*isWanted)
+    return makeError("the device is not an Intel GPU")
+        .as(ErrorKind::Unsupported);
+  return level_zero::describeDevice(api, *driver, handle,
+                                    static_cast<ze_context_handle_t>(context));
+}
+
 Status discoverLevelZeroDevices(Discovery &discovery) {
   level_zero::Api api;
-  GPUPRIM_TRY(api.getStatus());
-  // Called each time, because a forked child has to call it again.
-  if (Status status = api.zeInit(ZE_INIT_FLAG_GPU_ONLY); !status)
-    return makeError("no Intel GPU with a driver (", status.error().message,
-                     ")");
-  auto drivers = level_zero::enumerate(ze_driver_handle_t{}, api.zeDriverGet);
+  auto drivers = level_zero::listDrivers(api);
   GPUPRIM_TRY(drivers);
   for (ze_driver_handle_t driver : *drivers)
     if (Status status = level_zero::addDevicesOf(api, driver, discovery);
         !status)
-      discovery.notes.push_back(status.error().message);
+      discovery.notes.push_back(status.error());
   return {};
 }
 

@@ -1,18 +1,18 @@
-// Runs SPIR-V through an immediate Level Zero command list. Commands there only
-// begin in order, so a barrier follows each.
+// Appends commands to Level Zero command lists. Commands there only begin in
+// order, so barriers come between them.
 
 #include "LevelZero/Api.h"
+
+#include <mutex>
 
 namespace gpuprim::runtime::level_zero {
 namespace {
 
 constexpr uint64_t waitForever = UINT64_MAX;
 
-struct LevelZeroKernel : Kernel {
-  /// Declared first, since a module must outlive its kernels.
-  Owned<ze_module_handle_t> module;
-  Owned<ze_kernel_handle_t> handle;
-};
+ze_command_list_handle_t getList(const Queue &queue) {
+  return static_cast<ze_command_list_handle_t>(queue.handle);
+}
 
 class LevelZeroDriver : public Driver {
 public:
@@ -26,70 +26,93 @@ public:
   }
   Result<std::optional<MemoryRange>> locate(const void *pointer) override;
 
-  Result<std::unique_ptr<Kernel>> build(const bundle::KernelT &source) override;
+  Result<std::shared_ptr<Module>>
+  build(const bundle::KernelT &source,
+        std::span<const uint8_t> nativeCode) override {
+    return buildModule(api, context.get(), details, source, nativeCode);
+  }
+  Result<std::string> describeBuilder() override;
 
-  Status enqueueLaunch(const Kernel &kernel, uint32_t groups,
-                       std::span<const KernelArgument> arguments) override;
-  Status enqueueCopy(void *destination, const void *source,
-                     size_t bytes) override {
-    GPUPRIM_TRY(api.zeCommandListAppendMemoryCopy(
-        list.get(), destination, source, bytes, nullptr, 0, nullptr));
-    return appendBarrier();
+  Queue getOwnQueue() const override { return {ownList.get()}; }
+  Status submit(std::span<const Launch> launches, const Queue &queue) override;
+  Status enqueueCopy(void *destination, const void *source, size_t bytes,
+                     const Queue &queue) override {
+    std::unique_lock lock = lockIfOwn(queue);
+    GPUPRIM_TRY(appendBarrier(getList(queue)));
+    return api.zeCommandListAppendMemoryCopy(
+        getList(queue), destination, source, bytes, nullptr, 0, nullptr);
   }
   Status enqueueFill(void *memory, uint8_t value, size_t bytes) override {
-    GPUPRIM_TRY(api.zeCommandListAppendMemoryFill(list.get(), memory, &value, 1,
-                                                  bytes, nullptr, 0, nullptr));
-    return appendBarrier();
+    std::lock_guard lock(ownListMutex);
+    GPUPRIM_TRY(appendBarrier(ownList.get()));
+    return api.zeCommandListAppendMemoryFill(ownList.get(), memory, &value, 1,
+                                             bytes, nullptr, 0, nullptr);
   }
-  Status synchronize() override {
-    GPUPRIM_TRY(appendBarrier(idle.get()));
-    GPUPRIM_TRY(api.zeEventHostSynchronize(idle.get(), waitForever));
-    return api.zeEventHostReset(idle.get());
-  }
+  Status synchronize() override;
 
-  Result<std::vector<double>> timeRounds(const std::function<Status()> &enqueue,
+  Result<std::vector<double>> timeRounds(const EnqueueRound &enqueue,
                                          int rounds) override;
 
 private:
+  /// A list takes one thread at a time. The caller sees to that for its own.
+  std::unique_lock<std::mutex> lockIfOwn(const Queue &queue) {
+    return queue.handle == ownList.get() ? std::unique_lock(ownListMutex)
+                                         : std::unique_lock<std::mutex>();
+  }
   /// It has no wait events: with any, it would not wait for earlier commands.
-  Status appendBarrier(ze_event_handle_t signal = nullptr) {
-    return api.zeCommandListAppendBarrier(list.get(), signal, 0, nullptr);
+  Status appendBarrier(ze_command_list_handle_t list,
+                       ze_event_handle_t signal = nullptr) {
+    return api.zeCommandListAppendBarrier(list, signal, 0, nullptr);
   }
   ze_command_queue_desc_t describeQueue() const {
     return {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
             .ordinal = details.computeOrdinal,
             .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
   }
+  Status createContext();
   Status createIdleEvent();
-  Status checkSpirvVersion(const std::vector<uint8_t> &binary) const;
-  std::string readLog(ze_module_build_log_handle_t log) const;
-  Result<Owned<ze_module_handle_t>> buildModule(const bundle::KernelT &source);
-  Status appendTimedRound(const std::function<Status()> &enqueue,
-                          uint64_t *stamps);
+  Status appendLaunches(std::span<const Launch> launches, const Queue &queue);
   Result<Owned<ze_command_list_handle_t>>
-  record(const std::function<Status()> &enqueue);
+  recordRound(const EnqueueRound &enqueue, uint64_t *stamps);
 
   DeviceDetails details;
   Api api;
   Owned<ze_context_handle_t> context;
   Owned<ze_event_pool_handle_t> eventPool;
+  /// Guards the two members below. Waiting holds up no thread that appends.
+  std::mutex idleMutex;
   Owned<ze_event_handle_t> idle;
-  /// Where commands go: the immediate list, except within `record`.
-  Owned<ze_command_list_handle_t> list;
+  /// Whether a barrier has signalled `idle`, or will.
+  bool isIdleUsed = false;
+  std::mutex ownListMutex;
+  /// An immediate list.
+  Owned<ze_command_list_handle_t> ownList;
 };
 
-Status LevelZeroDriver::initialize() {
-  ze_context_desc_t contextDescription{ZE_STRUCTURE_TYPE_CONTEXT_DESC};
-  ze_context_handle_t newContext = nullptr;
-  GPUPRIM_TRY(
-      api.zeContextCreate(details.driver, &contextDescription, &newContext));
-  context = api.zeContextDestroy.own(newContext);
+Status LevelZeroDriver::createContext() {
+  if (details.context) {
+    context = borrow(details.context);
+    return {};
+  }
+  ze_context_desc_t description{ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+  ze_context_handle_t handle = nullptr;
+  GPUPRIM_TRY(api.zeContextCreate(details.driver, &description, &handle));
+  context = api.zeContextDestroy.own(handle);
+  return {};
+}
 
-  ze_command_queue_desc_t queueDescription = describeQueue();
-  ze_command_list_handle_t newList = nullptr;
+Status LevelZeroDriver::initialize() {
+  // A lost device takes no work until this has succeeded. Older drivers lack
+  // it.
+  if (Status status = api.zeDeviceGetStatus(details.device);
+      !status && status.error().kind != ErrorKind::Unsupported)
+    return status;
+  GPUPRIM_TRY(createContext());
+  ze_command_queue_desc_t description = describeQueue();
+  ze_command_list_handle_t list = nullptr;
   GPUPRIM_TRY(api.zeCommandListCreateImmediate(context.get(), details.device,
-                                               &queueDescription, &newList));
-  list = api.zeCommandListDestroy.own(newList);
+                                               &description, &list));
+  ownList = api.zeCommandListDestroy.own(list);
   return createIdleEvent();
 }
 
@@ -118,7 +141,8 @@ Result<void *> LevelZeroDriver::allocate(size_t bytes, MemoryKind kind) {
       .flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
   bool isHuge = bytes > details.maxAllocationBytes;
   if (isHuge && !details.canRelaxAllocationLimit)
-    return makeError("the driver's limit is ", details.maxAllocationBytes);
+    return makeError("the driver's limit is ", details.maxAllocationBytes)
+        .as(ErrorKind::OutOfMemory);
   const void *extension = isHuge ? &relaxed : nullptr;
 
   void *memory = nullptr;
@@ -147,135 +171,97 @@ LevelZeroDriver::locate(const void *pointer) {
   if (properties.type == ZE_MEMORY_TYPE_UNKNOWN)
     return {std::nullopt};
   if (properties.type == ZE_MEMORY_TYPE_DEVICE && owner != details.device)
-    return makeError("a buffer is in the memory of another device");
+    return makeError("it is in the memory of another device");
   void *base = nullptr;
   size_t bytes = 0;
   GPUPRIM_TRY(api.zeMemGetAddressRange(context.get(), pointer, &base, &bytes));
-  MemoryKind kind = properties.type == ZE_MEMORY_TYPE_HOST
-                        ? MemoryKind::PinnedHost
-                        : MemoryKind::Device;
-  return {MemoryRange{kind, reinterpret_cast<uintptr_t>(base), bytes}};
+  return {MemoryRange{reinterpret_cast<uintptr_t>(base), bytes}};
 }
 
-Status
-LevelZeroDriver::checkSpirvVersion(const std::vector<uint8_t> &binary) const {
-  // The header's second word holds 0, minor, major, 0 in its bytes.
-  if (binary.size() < 8)
-    return makeError("its SPIR-V is cut short");
-  int major = binary[6];
-  int minor = binary[5];
-  if (static_cast<uint32_t>(ZE_MAKE_VERSION(major, minor)) >
-      details.spirvVersion)
-    return makeError("it is SPIR-V ", major, ".", minor,
-                     ", but the driver takes at most ",
-                     ZE_MAJOR_VERSION(details.spirvVersion), ".",
-                     ZE_MINOR_VERSION(details.spirvVersion));
+Result<std::string> LevelZeroDriver::describeBuilder() {
+  ze_device_properties_t device{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+  GPUPRIM_TRY(api.zeDeviceGetProperties(details.device, &device));
+  ze_driver_properties_t driver{ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES};
+  GPUPRIM_TRY(api.zeDriverGetProperties(details.driver, &driver));
+  std::ostringstream text;
+  text << std::hex << "Level Zero device 0x" << device.deviceId
+       << " with driver 0x" << driver.driverVersion << ", UUID";
+  for (unsigned byte : driver.uuid.id)
+    text << ' ' << byte;
+  return text.str();
+}
+
+Status LevelZeroDriver::appendLaunches(std::span<const Launch> launches,
+                                       const Queue &queue) {
+  ze_command_list_handle_t list = getList(queue);
+  auto *signal = static_cast<ze_event_handle_t>(queue.signalEvent);
+  auto *waits = reinterpret_cast<ze_event_handle_t *>(
+      const_cast<void **>(queue.waitEvents.data()));
+  uint32_t waitCount = queue.waitEvents.size();
+  if (launches.empty() && (signal || waitCount != 0))
+    return api.zeCommandListAppendBarrier(list, signal, waitCount,
+                                          waitCount != 0 ? waits : nullptr);
+
+  for (const Launch &launch : launches) {
+    if (&launch != &launches.front())
+      GPUPRIM_TRY(appendBarrier(list));
+    GPUPRIM_TRY(launch.kernel->setArguments(launch.arguments));
+    ze_group_count_t grid{launch.groups, 1, 1};
+    GPUPRIM_TRY(api.zeCommandListAppendLaunchKernel(
+        list, getHandle(*launch.kernel), &grid,
+        &launch == &launches.back() ? signal : nullptr, waitCount,
+        waitCount != 0 ? waits : nullptr));
+    waitCount = 0;
+  }
   return {};
 }
 
-std::string LevelZeroDriver::readLog(ze_module_build_log_handle_t log) const {
-  size_t size = 0;
-  if (!log || !api.zeModuleBuildLogGetString(log, &size, nullptr))
-    return {};
-  std::vector<char> text(size + 1);
-  return api.zeModuleBuildLogGetString(log, &size, text.data()) ? text.data()
-                                                                : "";
+Status LevelZeroDriver::submit(std::span<const Launch> launches,
+                               const Queue &queue) {
+  std::unique_lock lock = lockIfOwn(queue);
+  if (queue.needsBarrierBefore)
+    GPUPRIM_TRY(appendBarrier(getList(queue)));
+  GPUPRIM_TRY(appendLaunches(launches, queue));
+  return queue.needsBarrierAfter ? appendBarrier(getList(queue)) : Status();
 }
 
-Result<Owned<ze_module_handle_t>>
-LevelZeroDriver::buildModule(const bundle::KernelT &source) {
-  std::string flags;
-  if (source.roundedDivideSqrt)
-    flags += " -ze-fp32-correctly-rounded-divide-sqrt";
-  if (source.largeBuffers)
-    flags += " -ze-opt-greater-than-4GB-buffer-required";
-  ze_module_desc_t description{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
-                               .format = ZE_MODULE_FORMAT_IL_SPIRV,
-                               .inputSize = source.binary.size(),
-                               .pInputModule = source.binary.data(),
-                               .pBuildFlags = flags.c_str()};
-  ze_module_handle_t module = nullptr;
-  ze_module_build_log_handle_t log = nullptr;
-  Status built = api.zeModuleCreate(context.get(), details.device, &description,
-                                    &module, &log);
-  Owned<ze_module_build_log_handle_t> logOwner =
-      api.zeModuleBuildLogDestroy.own(log);
-  if (!built)
-    return makeError(built.error().message, "\n", readLog(log));
-  return api.zeModuleDestroy.own(module);
-}
-
-Result<std::unique_ptr<Kernel>>
-LevelZeroDriver::build(const bundle::KernelT &source) {
-  GPUPRIM_TRY(checkSpirvVersion(source.binary));
-  Result<Owned<ze_module_handle_t>> module = buildModule(source);
-  GPUPRIM_TRY(module);
-  auto kernel = std::make_unique<LevelZeroKernel>();
-  kernel->module = std::move(*module);
-  ze_kernel_desc_t description{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC,
-                               .pKernelName = source.name.c_str()};
-  ze_kernel_handle_t handle = nullptr;
-  GPUPRIM_TRY(api.zeKernelCreate(kernel->module.get(), &description, &handle));
-  kernel->handle = api.zeKernelDestroy.own(handle);
-  GPUPRIM_TRY(api.zeKernelSetGroupSize(handle, source.groupSize, 1, 1));
-
-  ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
-  GPUPRIM_TRY(api.zeKernelGetProperties(handle, &properties));
-  if (properties.numKernelArgs != source.arguments.size())
-    return makeError("it has ", properties.numKernelArgs,
-                     " arguments, but the bundle lists ",
-                     source.arguments.size());
-  if (properties.maxSubgroupSize != source.subGroupSize)
-    return makeError("it needs sub-groups of ", source.subGroupSize,
-                     ", but was built for ", properties.maxSubgroupSize);
-  return {std::move(kernel)};
-}
-
-Status
-LevelZeroDriver::enqueueLaunch(const Kernel &kernel, uint32_t groups,
-                               std::span<const KernelArgument> arguments) {
-  ze_kernel_handle_t handle =
-      static_cast<const LevelZeroKernel &>(kernel).handle.get();
-  for (uint32_t i = 0; i < arguments.size(); ++i)
-    GPUPRIM_TRY(api.zeKernelSetArgumentValue(handle, i, arguments[i].getSize(),
-                                             &arguments[i].bits));
-  ze_group_count_t grid{groups, 1, 1};
-  GPUPRIM_TRY(api.zeCommandListAppendLaunchKernel(list.get(), handle, &grid,
-                                                  nullptr, 0, nullptr));
-  return appendBarrier();
-}
-
-Status LevelZeroDriver::appendTimedRound(const std::function<Status()> &enqueue,
-                                         uint64_t *stamps) {
-  GPUPRIM_TRY(api.zeCommandListAppendWriteGlobalTimestamp(
-      list.get(), &stamps[0], nullptr, 0, nullptr));
-  GPUPRIM_TRY(appendBarrier());
-  GPUPRIM_TRY(enqueue());
-  return api.zeCommandListAppendWriteGlobalTimestamp(list.get(), &stamps[1],
-                                                     nullptr, 0, nullptr);
+Status LevelZeroDriver::synchronize() {
+  std::lock_guard idleLock(idleMutex);
+  // The last wait may have failed, with its barrier still to come.
+  if (isIdleUsed) {
+    GPUPRIM_TRY(api.zeEventHostSynchronize(idle.get(), waitForever));
+    GPUPRIM_TRY(api.zeEventHostReset(idle.get()));
+    isIdleUsed = false;
+  }
+  std::unique_lock listLock(ownListMutex);
+  GPUPRIM_TRY(appendBarrier(ownList.get(), idle.get()));
+  listLock.unlock();
+  isIdleUsed = true;
+  return api.zeEventHostSynchronize(idle.get(), waitForever);
 }
 
 Result<Owned<ze_command_list_handle_t>>
-LevelZeroDriver::record(const std::function<Status()> &enqueue) {
+LevelZeroDriver::recordRound(const EnqueueRound &enqueue, uint64_t *stamps) {
   ze_command_list_desc_t description{
       .stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
       .commandQueueGroupOrdinal = details.computeOrdinal};
-  ze_command_list_handle_t handle = nullptr;
+  ze_command_list_handle_t list = nullptr;
   GPUPRIM_TRY(api.zeCommandListCreate(context.get(), details.device,
-                                      &description, &handle));
-  Owned<ze_command_list_handle_t> recorded =
-      api.zeCommandListDestroy.own(handle);
-  list.swap(recorded);
-  Status enqueued = enqueue();
-  list.swap(recorded);
-  GPUPRIM_TRY(enqueued);
-  GPUPRIM_TRY(api.zeCommandListClose(handle));
-  return recorded;
+                                      &description, &list));
+  Owned<ze_command_list_handle_t> owner = api.zeCommandListDestroy.own(list);
+  GPUPRIM_TRY(api.zeCommandListAppendWriteGlobalTimestamp(list, &stamps[0],
+                                                          nullptr, 0, nullptr));
+  GPUPRIM_TRY(enqueue({list}));
+  GPUPRIM_TRY(appendBarrier(list));
+  GPUPRIM_TRY(api.zeCommandListAppendWriteGlobalTimestamp(list, &stamps[1],
+                                                          nullptr, 0, nullptr));
+  GPUPRIM_TRY(appendBarrier(list));
+  GPUPRIM_TRY(api.zeCommandListClose(list));
+  return owner;
 }
 
 Result<std::vector<double>>
-LevelZeroDriver::timeRounds(const std::function<Status()> &enqueue,
-                            int rounds) {
+LevelZeroDriver::timeRounds(const EnqueueRound &enqueue, int rounds) {
   if (details.ticksPerSecond == 0)
     return makeError("the driver does not know the rate of the device's timer");
   Result<void *> memory =
@@ -285,7 +271,7 @@ LevelZeroDriver::timeRounds(const std::function<Status()> &enqueue,
       *memory, [this](void *owned) { release(owned, MemoryKind::PinnedHost); });
   auto *stamps = static_cast<uint64_t *>(*memory);
   stamps[0] = stamps[1] = 0;
-  auto recorded = record([&] { return appendTimedRound(enqueue, stamps); });
+  auto recorded = recordRound(enqueue, stamps);
   GPUPRIM_TRY(recorded);
 
   ze_command_queue_desc_t description = describeQueue();
@@ -302,7 +288,8 @@ LevelZeroDriver::timeRounds(const std::function<Status()> &enqueue,
   for (int round = 0; round < rounds; ++round) {
     GPUPRIM_TRY(
         api.zeCommandQueueExecuteCommandLists(queue, 1, &commands, nullptr));
-    GPUPRIM_TRY(api.zeCommandQueueSynchronize(queue, waitForever));
+    GPUPRIM_TRY(waitStubbornly(
+        [&] { return api.zeCommandQueueSynchronize(queue, waitForever); }));
     seconds.push_back(static_cast<double>((stamps[1] - stamps[0]) & mask) /
                       static_cast<double>(details.ticksPerSecond));
   }

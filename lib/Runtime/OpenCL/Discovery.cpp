@@ -11,6 +11,8 @@ namespace gpuprim::runtime {
 namespace opencl {
 namespace {
 
+constexpr const char *loaderPath = "libOpenCL.so.1";
+
 /// Reads a device's properties. One that it does not know is empty, or zero.
 class DeviceQuery {
 public:
@@ -59,8 +61,8 @@ Status checkUsable(const DeviceQuery &query) {
   return {};
 }
 
-DeviceInfo describeDevice(const DeviceQuery &query) {
-  DeviceInfo info;
+DeviceInfo readInfo(const DeviceQuery &query) {
+  DeviceInfo info{.name = "opencl"};
   info.description = query.getText(CL_DEVICE_NAME);
   info.description.erase(info.description.find_last_not_of(' ') + 1);
   info.isGpu = query.get<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU;
@@ -69,6 +71,10 @@ DeviceInfo describeDevice(const DeviceQuery &query) {
                     ? getIntelTarget(query.get<cl_uint>(CL_DEVICE_ID_INTEL))
                     : "xe-hpc";
   info.hasF64 = query.hasExtension("cl_khr_fp64");
+  info.reachesPlainMemory =
+      !info.isGpu &&
+      (query.get<cl_bitfield>(CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL) &
+       CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL);
   auto sizes = query.getList<size_t>(CL_DEVICE_SUB_GROUP_SIZES_INTEL);
   info.subGroupSizes.assign(sizes.begin(), sizes.end());
   info.maxGroupSize = query.get<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
@@ -79,27 +85,33 @@ DeviceInfo describeDevice(const DeviceQuery &query) {
 
 bool isGpu(const FoundDevice &device) { return device.info.isGpu; }
 
-void addDevice(const DeviceQuery &query, DeviceDetails details,
-               Discovery &discovery) {
-  DeviceInfo info = describeDevice(query);
-  if (Status usable = checkUsable(query); !usable) {
-    discovery.notes.push_back(info.description + " " + usable.error().message);
-    return;
-  }
+Result<FoundDevice> describeDevice(const DeviceQuery &query,
+                                   DeviceDetails details) {
+  DeviceInfo info = readInfo(query);
+  if (Status usable = checkUsable(query); !usable)
+    return usable.error()
+        .prefixed(info.description, " ")
+        .as(ErrorKind::Unsupported);
   details.isGpu = info.isGpu;
   details.maxAllocationBytes =
       query.get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-  details.reachesPlainMemory =
-      !info.isGpu &&
-      (query.get<cl_bitfield>(CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL) &
-       CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL);
-  auto position = info.isGpu
+  details.identity = "OpenCL device " + info.description + " (" +
+                     std::to_string(query.get<cl_uint>(CL_DEVICE_ID_INTEL)) +
+                     ") with driver " + query.getText(CL_DRIVER_VERSION);
+  return FoundDevice{std::move(info), [details](const DeviceOptions &options) {
+                       return openDriver(details, options);
+                     }};
+}
+
+void addDevice(Result<FoundDevice> found, Discovery &discovery) {
+  if (!found) {
+    discovery.notes.push_back(found.error());
+    return;
+  }
+  auto position = isGpu(*found)
                       ? std::ranges::find_if_not(discovery.devices, isGpu)
                       : discovery.devices.end();
-  discovery.devices.insert(
-      position, {std::move(info), [details](const DeviceOptions &options) {
-                   return openDriver(details, options);
-                 }});
+  discovery.devices.insert(position, std::move(*found));
 }
 
 Status addDevicesOf(const std::string &libraryPath, Discovery &discovery) {
@@ -120,7 +132,8 @@ Status addDevicesOf(const std::string &libraryPath, Discovery &discovery) {
     GPUPRIM_TRY(
         api.clGetDeviceIDs(platform, types, count, devices.data(), nullptr));
     for (cl_device_id device : devices)
-      addDevice({api, device}, {libraryPath, platform, device}, discovery);
+      addDevice(describeDevice({api, device}, {libraryPath, platform, device}),
+                discovery);
   }
   return {};
 }
@@ -138,10 +151,22 @@ const char *getCpuRuntimePath() {
 } // namespace
 } // namespace opencl
 
+Result<FoundDevice> describeOpenClDevice(void *context, void *device) {
+  opencl::Api api(opencl::loaderPath);
+  GPUPRIM_TRY(api.getStatus());
+  opencl::DeviceDetails details{.libraryPath = opencl::loaderPath,
+                                .device = static_cast<cl_device_id>(device),
+                                .context = static_cast<cl_context>(context)};
+  GPUPRIM_TRY(api.clGetDeviceInfo(
+      details.device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
+      static_cast<void *>(&details.platform), nullptr));
+  return opencl::describeDevice({api, details.device}, details);
+}
+
 Status discoverOpenClDevices(Discovery &discovery) {
-  if (Status status = opencl::addDevicesOf("libOpenCL.so.1", discovery);
+  if (Status status = opencl::addDevicesOf(opencl::loaderPath, discovery);
       !status)
-    discovery.notes.push_back(status.error().message);
+    discovery.notes.push_back(status.error());
   if (!std::ranges::all_of(discovery.devices, opencl::isGpu))
     return {};
   return opencl::addDevicesOf(opencl::getCpuRuntimePath(), discovery);

@@ -1,30 +1,22 @@
-// Runs SPIR-V through one in-order OpenCL queue, on unified shared memory.
+// Enqueues commands on OpenCL queues, with unified shared memory.
 
 #include "OpenCL/Api.h"
 
 #include <array>
-#include <bit>
 
 namespace gpuprim::runtime::opencl {
 namespace {
 
-struct OpenClKernel : Kernel {
-  Owned<cl_program> program;
-  Owned<cl_kernel> handle;
-  size_t groupSize = 0;
-};
-
-bool usesSubGroups(const bundle::KernelT &source) {
-  std::string_view code(reinterpret_cast<const char *>(source.binary.data()),
-                        source.binary.size());
-  return code.find("SPV_INTEL_subgroups") != std::string_view::npos;
+cl_command_queue getCommandQueue(const Queue &queue) {
+  return static_cast<cl_command_queue>(queue.handle);
 }
 
 class OpenClDriver : public Driver {
 public:
   OpenClDriver(const DeviceDetails &details, const DeviceOptions &options)
-      : details(details), options(options), api(details.libraryPath),
-        memoryApi(api, details.platform) {}
+      : details(details),
+        skipsOptimizer(options.buildQuickly && !details.isGpu),
+        api(details.libraryPath), memoryApi(api, details.platform) {}
 
   Status initialize();
 
@@ -33,59 +25,81 @@ public:
     memoryApi.clMemFreeINTEL.callUnchecked(context.get(), memory);
   }
   Result<std::optional<MemoryRange>> locate(const void *pointer) override;
-  bool reachesPlainMemory() const override {
-    return details.reachesPlainMemory;
+
+  Result<std::shared_ptr<Module>>
+  build(const bundle::KernelT &source,
+        std::span<const uint8_t> nativeCode) override {
+    return buildModule({api, memoryApi, context.get(), details.device,
+                        details.isGpu, skipsOptimizer},
+                       source, nativeCode);
+  }
+  Result<std::string> describeBuilder() override {
+    return details.identity + (skipsOptimizer ? ", building quickly" : "");
   }
 
-  Result<std::unique_ptr<Kernel>> build(const bundle::KernelT &source) override;
-
-  Status enqueueLaunch(const Kernel &kernel, uint32_t groups,
-                       std::span<const KernelArgument> arguments) override;
-  Status enqueueCopy(void *destination, const void *source,
-                     size_t bytes) override {
-    return memoryApi.clEnqueueMemcpyINTEL(queue.get(), CL_FALSE, destination,
-                                          source, bytes, 0, nullptr, nullptr);
+  Queue getOwnQueue() const override { return {ownQueue.get()}; }
+  Status submit(std::span<const Launch> launches, const Queue &queue) override;
+  Status enqueueCopy(void *destination, const void *source, size_t bytes,
+                     const Queue &queue) override {
+    return memoryApi.clEnqueueMemcpyINTEL(getCommandQueue(queue), CL_FALSE,
+                                          destination, source, bytes, 0,
+                                          nullptr, nullptr);
   }
   Status enqueueFill(void *memory, uint8_t value, size_t bytes) override {
-    return memoryApi.clEnqueueMemFillINTEL(queue.get(), memory, &value, 1,
+    return memoryApi.clEnqueueMemFillINTEL(ownQueue.get(), memory, &value, 1,
                                            bytes, 0, nullptr, nullptr);
   }
-  Status synchronize() override { return api.clFinish(queue.get()); }
+  Status synchronize() override { return api.clFinish(ownQueue.get()); }
 
-  Result<std::vector<double>> timeRounds(const std::function<Status()> &enqueue,
+  Result<std::vector<double>> timeRounds(const EnqueueRound &enqueue,
                                          int rounds) override;
 
 private:
-  std::string getBuildOptions(const bundle::KernelT &source) const;
-  std::string getBuildLog(cl_program program) const;
+  Status enqueueBarrier(const Queue &queue) {
+    return api.clEnqueueBarrierWithWaitList(getCommandQueue(queue), 0, nullptr,
+                                            nullptr);
+  }
+  Status createContext();
+  Result<bool> isOutOfOrder(const Queue &queue);
+  Status enqueueLaunches(std::span<const Launch> launches, const Queue &queue,
+                         bool needsBarriers);
   Result<Owned<cl_event>> enqueueMarker(cl_event after);
-  Result<double> timeRound(const std::function<Status()> &enqueue);
+  Result<double> timeRound(const EnqueueRound &enqueue);
 
   DeviceDetails details;
-  DeviceOptions options;
+  bool skipsOptimizer;
   Api api;
   MemoryApi memoryApi;
   Owned<cl_context> context;
-  Owned<cl_command_queue> queue;
+  Owned<cl_command_queue> ownQueue;
 };
 
-Status OpenClDriver::initialize() {
-  GPUPRIM_TRY(memoryApi.getStatus());
+Status OpenClDriver::createContext() {
+  if (details.context) {
+    GPUPRIM_TRY(api.clRetainContext(details.context));
+    context = api.clReleaseContext.own(details.context);
+    return {};
+  }
   std::array<cl_context_properties, 3> platform = {
       CL_CONTEXT_PLATFORM,
       reinterpret_cast<cl_context_properties>(details.platform), 0};
-  Result<cl_context> newContext = api.clCreateContext.create(
+  Result<cl_context> handle = api.clCreateContext.create(
       platform.data(), 1, &details.device, nullptr, nullptr);
-  GPUPRIM_TRY(newContext);
-  context = api.clReleaseContext.own(*newContext);
+  GPUPRIM_TRY(handle);
+  context = api.clReleaseContext.own(*handle);
+  return {};
+}
 
+Status OpenClDriver::initialize() {
+  GPUPRIM_TRY(memoryApi.getStatus());
+  GPUPRIM_TRY(createContext());
   std::array<cl_queue_properties, 3> profiling = {CL_QUEUE_PROPERTIES,
                                                   CL_QUEUE_PROFILING_ENABLE, 0};
   Result<cl_command_queue> newQueue =
       api.clCreateCommandQueueWithProperties.create(
           context.get(), details.device, profiling.data());
   GPUPRIM_TRY(newQueue);
-  queue = api.clReleaseCommandQueue.own(*newQueue);
+  ownQueue = api.clReleaseCommandQueue.own(*newQueue);
   return {};
 }
 
@@ -105,7 +119,7 @@ Result<void *> OpenClDriver::allocate(size_t bytes, MemoryKind kind) {
           : memoryApi.clHostMemAllocINTEL.create(context.get(), properties,
                                                  bytes, allocationAlignment);
   if (memory && !*memory)
-    return makeError("out of memory");
+    return makeError("out of memory").as(ErrorKind::OutOfMemory);
   return memory;
 }
 
@@ -114,93 +128,73 @@ Result<std::optional<MemoryRange>> OpenClDriver::locate(const void *pointer) {
     return memoryApi.clGetMemAllocInfoINTEL(context.get(), pointer, property,
                                             sizeof(value), &value, nullptr);
   };
-  cl_unified_shared_memory_type_intel type = CL_MEM_TYPE_UNKNOWN_INTEL;
-  GPUPRIM_TRY(query(CL_MEM_ALLOC_TYPE_INTEL, type));
-  if (type == CL_MEM_TYPE_UNKNOWN_INTEL)
-    return {std::nullopt};
-  MemoryRange range{type == CL_MEM_TYPE_HOST_INTEL ? MemoryKind::PinnedHost
-                                                   : MemoryKind::Device};
+  MemoryRange range;
   GPUPRIM_TRY(query(CL_MEM_ALLOC_BASE_PTR_INTEL, range.base));
+  if (range.base == 0)
+    return {std::nullopt};
   GPUPRIM_TRY(query(CL_MEM_ALLOC_SIZE_INTEL, range.bytes));
   return {range};
 }
 
-std::string OpenClDriver::getBuildOptions(const bundle::KernelT &source) const {
-  std::string flags;
-  if (source.roundedDivideSqrt)
-    flags += " -cl-fp32-correctly-rounded-divide-sqrt";
-  if (source.largeBuffers && details.isGpu)
-    flags += " -cl-intel-greater-than-4GB-buffer-required";
-  // Without its optimizer the CPU runtime builds about ten times faster, but
-  // gives wrong values in kernels that mix sub-group shuffles and barriers.
-  if (options.buildQuickly && !details.isGpu && !usesSubGroups(source))
-    flags += " -cl-opt-disable";
-  return flags;
+Result<bool> OpenClDriver::isOutOfOrder(const Queue &queue) {
+  cl_command_queue_properties properties = 0;
+  GPUPRIM_TRY(api.clGetCommandQueueInfo(getCommandQueue(queue),
+                                        CL_QUEUE_PROPERTIES, sizeof(properties),
+                                        &properties, nullptr));
+  return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
 }
 
-std::string OpenClDriver::getBuildLog(cl_program program) const {
-  auto query = [&](size_t capacity, char *text, size_t *size) {
-    return api.clGetProgramBuildInfo(
-        program, details.device, CL_PROGRAM_BUILD_LOG, capacity, text, size);
-  };
-  size_t size = 0;
-  if (!query(0, nullptr, &size))
-    return {};
-  std::vector<char> log(size + 1);
-  return query(size, log.data(), nullptr) ? log.data() : "";
-}
+Status OpenClDriver::enqueueLaunches(std::span<const Launch> launches,
+                                     const Queue &queue, bool needsBarriers) {
+  auto *signal = static_cast<cl_event *>(queue.signalEvent);
+  const auto *waits =
+      reinterpret_cast<const cl_event *>(queue.waitEvents.data());
+  cl_uint waitCount = queue.waitEvents.size();
+  if (launches.empty() && (signal || waitCount != 0))
+    return api.clEnqueueMarkerWithWaitList(getCommandQueue(queue), waitCount,
+                                           waitCount != 0 ? waits : nullptr,
+                                           signal);
 
-Result<std::unique_ptr<Kernel>>
-OpenClDriver::build(const bundle::KernelT &source) {
-  auto kernel = std::make_unique<OpenClKernel>();
-  kernel->groupSize = source.groupSize;
-  Result<cl_program> program = api.clCreateProgramWithIL.create(
-      context.get(), source.binary.data(), source.binary.size());
-  GPUPRIM_TRY(program);
-  kernel->program = api.clReleaseProgram.own(*program);
-
-  Status built =
-      api.clBuildProgram(*program, 1, &details.device,
-                         getBuildOptions(source).c_str(), nullptr, nullptr);
-  if (!built)
-    return makeError(built.error().message, "\n", getBuildLog(*program));
-  Result<cl_kernel> handle =
-      api.clCreateKernel.create(*program, source.name.c_str());
-  GPUPRIM_TRY(handle);
-  kernel->handle = api.clReleaseKernel.own(*handle);
-  return {std::move(kernel)};
-}
-
-Status OpenClDriver::enqueueLaunch(const Kernel &kernel, uint32_t groups,
-                                   std::span<const KernelArgument> arguments) {
-  const auto &built = static_cast<const OpenClKernel &>(kernel);
-  cl_kernel handle = built.handle.get();
-  for (cl_uint i = 0; i < arguments.size(); ++i) {
-    const KernelArgument &argument = arguments[i];
-    GPUPRIM_TRY(argument.kind == bundle::ArgumentKind::Pointer
-                    ? memoryApi.clSetKernelArgMemPointerINTEL(
-                          handle, i, std::bit_cast<void *>(argument.bits))
-                    : api.clSetKernelArg(handle, i, argument.getSize(),
-                                         &argument.bits));
+  for (const Launch &launch : launches) {
+    if (needsBarriers && &launch != &launches.front())
+      GPUPRIM_TRY(enqueueBarrier(queue));
+    GPUPRIM_TRY(launch.kernel->setArguments(launch.arguments));
+    size_t groupSize = launch.kernel->module->source.groupSize;
+    size_t workItems = launch.groups * groupSize;
+    GPUPRIM_TRY(api.clEnqueueNDRangeKernel(
+        getCommandQueue(queue), getHandle(*launch.kernel), 1, nullptr,
+        &workItems, &groupSize, waitCount, waitCount != 0 ? waits : nullptr,
+        &launch == &launches.back() ? signal : nullptr));
+    waitCount = 0;
   }
-  size_t workItems = groups * built.groupSize;
-  return api.clEnqueueNDRangeKernel(queue.get(), handle, 1, nullptr, &workItems,
-                                    &built.groupSize, 0, nullptr, nullptr);
+  return {};
+}
+
+Status OpenClDriver::submit(std::span<const Launch> launches,
+                            const Queue &queue) {
+  Result<bool> needsBarriers = isOutOfOrder(queue);
+  GPUPRIM_TRY(needsBarriers);
+  if (*needsBarriers && queue.needsBarrierBefore)
+    GPUPRIM_TRY(enqueueBarrier(queue));
+  GPUPRIM_TRY(enqueueLaunches(launches, queue, *needsBarriers));
+  return *needsBarriers && queue.needsBarrierAfter ? enqueueBarrier(queue)
+                                                   : Status();
 }
 
 Result<Owned<cl_event>> OpenClDriver::enqueueMarker(cl_event after) {
   cl_event marker = nullptr;
-  GPUPRIM_TRY(api.clEnqueueMarkerWithWaitList(queue.get(), 1, &after, &marker));
+  GPUPRIM_TRY(
+      api.clEnqueueMarkerWithWaitList(ownQueue.get(), 1, &after, &marker));
   return api.clReleaseEvent.own(marker);
 }
 
-Result<double> OpenClDriver::timeRound(const std::function<Status()> &enqueue) {
+Result<double> OpenClDriver::timeRound(const EnqueueRound &enqueue) {
   // The gate holds the queue back until the whole round is in it.
   Result<cl_event> gate = api.clCreateUserEvent.create(context.get());
   GPUPRIM_TRY(gate);
   Owned<cl_event> gateOwner = api.clReleaseEvent.own(*gate);
   Result<Owned<cl_event>> start = enqueueMarker(*gate);
-  Status enqueued = enqueue();
+  Status enqueued = enqueue(getOwnQueue());
   Result<Owned<cl_event>> end = enqueueMarker(*gate);
   GPUPRIM_TRY(api.clSetUserEventStatus(*gate, CL_COMPLETE));
   GPUPRIM_TRY(synchronize());
@@ -221,7 +215,7 @@ Result<double> OpenClDriver::timeRound(const std::function<Status()> &enqueue) {
 }
 
 Result<std::vector<double>>
-OpenClDriver::timeRounds(const std::function<Status()> &enqueue, int rounds) {
+OpenClDriver::timeRounds(const EnqueueRound &enqueue, int rounds) {
   std::vector<double> seconds;
   for (int round = 0; round < rounds; ++round) {
     Result<double> elapsed = timeRound(enqueue);

@@ -1,0 +1,133 @@
+// Builds Level Zero modules from SPIR-V or native code, and makes their
+// kernels.
+
+#include "LevelZero/Api.h"
+#include "Requirements.h"
+
+namespace gpuprim::runtime::level_zero {
+namespace {
+
+struct LevelZeroKernel : Kernel {
+  LevelZeroKernel(std::shared_ptr<const Module> module, const Api &api,
+                  ze_kernel_handle_t handle)
+      : Kernel(std::move(module)), api(api),
+        handle(api.zeKernelDestroy.own(handle)) {}
+
+  Status setArguments(std::span<const uint64_t> words) override {
+    for (uint32_t i = 0; i < words.size(); ++i)
+      GPUPRIM_TRY(api.zeKernelSetArgumentValue(
+          handle.get(), i, module->getArgumentSize(i), &words[i]));
+    return {};
+  }
+
+  const Api &api;
+  Owned<ze_kernel_handle_t> handle;
+};
+
+class LevelZeroModule : public Module {
+public:
+  LevelZeroModule(const bundle::KernelT &source, const Api &api,
+                  Owned<ze_module_handle_t> handle)
+      : Module(source), api(api), handle(std::move(handle)) {}
+
+  Result<std::unique_ptr<Kernel>> createKernel() const override;
+  Result<std::vector<uint8_t>> getNativeCode() const override;
+
+private:
+  Status checkProperties(ze_kernel_handle_t kernel) const;
+
+  const Api &api;
+  Owned<ze_module_handle_t> handle;
+};
+
+Status LevelZeroModule::checkProperties(ze_kernel_handle_t kernel) const {
+  ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
+  GPUPRIM_TRY(api.zeKernelGetProperties(kernel, &properties));
+  if (properties.numKernelArgs != source.arguments.size())
+    return makeError("it has ", properties.numKernelArgs,
+                     " arguments, but the bundle lists ",
+                     source.arguments.size())
+        .as(ErrorKind::BuildFailed);
+  if (properties.maxSubgroupSize != source.subGroupSize)
+    return makeError("it needs sub-groups of ", source.subGroupSize,
+                     ", but was built for ", properties.maxSubgroupSize)
+        .as(ErrorKind::BuildFailed);
+  return {};
+}
+
+Result<std::unique_ptr<Kernel>> LevelZeroModule::createKernel() const {
+  ze_kernel_desc_t description{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC,
+                               .pKernelName = source.name.c_str()};
+  ze_kernel_handle_t created = nullptr;
+  GPUPRIM_TRY(api.zeKernelCreate(handle.get(), &description, &created));
+  auto kernel =
+      std::make_unique<LevelZeroKernel>(shared_from_this(), api, created);
+  GPUPRIM_TRY(api.zeKernelSetGroupSize(created, source.groupSize, 1, 1));
+  GPUPRIM_TRY(checkProperties(created));
+  return {std::move(kernel)};
+}
+
+Result<std::vector<uint8_t>> LevelZeroModule::getNativeCode() const {
+  size_t size = 0;
+  GPUPRIM_TRY(api.zeModuleGetNativeBinary(handle.get(), &size, nullptr));
+  std::vector<uint8_t> code(size);
+  GPUPRIM_TRY(api.zeModuleGetNativeBinary(handle.get(), &size, code.data()));
+  return code;
+}
+
+Status checkSpirvVersion(const std::vector<uint8_t> &binary, uint32_t newest) {
+  // The header's second word holds 0, minor, major, 0 in its bytes.
+  if (binary.size() < 8)
+    return makeError("its SPIR-V is cut short").as(ErrorKind::InvalidData);
+  int major = binary[6];
+  int minor = binary[5];
+  if (static_cast<uint32_t>(ZE_MAKE_VERSION(major, minor)) > newest)
+    return makeError("it is SPIR-V ", major, ".", minor,
+                     ", but the driver takes at most ",
+                     ZE_MAJOR_VERSION(newest), ".", ZE_MINOR_VERSION(newest))
+        .as(ErrorKind::Unsupported);
+  return {};
+}
+
+std::string readLog(const Api &api, ze_module_build_log_handle_t log) {
+  size_t size = 0;
+  if (!log || !api.zeModuleBuildLogGetString(log, &size, nullptr))
+    return {};
+  std::vector<char> text(size + 1);
+  return api.zeModuleBuildLogGetString(log, &size, text.data()) ? text.data()
+                                                                : "";
+}
+
+} // namespace
+
+Result<std::shared_ptr<Module>>
+buildModule(const Api &api, ze_context_handle_t context,
+            const DeviceDetails &details, const bundle::KernelT &source,
+            std::span<const uint8_t> nativeCode) {
+  GPUPRIM_TRY(checkSpirvVersion(source.binary, details.spirvVersion));
+  bool isNative = !nativeCode.empty();
+  std::span<const uint8_t> code = isNative ? nativeCode : source.binary;
+  std::string flags = getLevelZeroBuildFlags(source);
+  ze_module_desc_t description{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+                               .format = isNative ? ZE_MODULE_FORMAT_NATIVE
+                                                  : ZE_MODULE_FORMAT_IL_SPIRV,
+                               .inputSize = code.size(),
+                               .pInputModule = code.data(),
+                               .pBuildFlags = flags.c_str()};
+  ze_module_handle_t module = nullptr;
+  ze_module_build_log_handle_t log = nullptr;
+  Status built =
+      api.zeModuleCreate(context, details.device, &description, &module, &log);
+  Owned<ze_module_build_log_handle_t> logOwner =
+      api.zeModuleBuildLogDestroy.own(log);
+  if (!built)
+    return appendLog(built.error(), readLog(api, log));
+  return {std::make_shared<LevelZeroModule>(source, api,
+                                            api.zeModuleDestroy.own(module))};
+}
+
+ze_kernel_handle_t getHandle(const Kernel &kernel) {
+  return static_cast<const LevelZeroKernel &>(kernel).handle.get();
+}
+
+} // namespace gpuprim::runtime::level_zero

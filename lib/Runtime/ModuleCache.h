@@ -1,0 +1,38 @@
+// Keeps the modules that a device built last, so that equal code is built once.
+#pragma once
+
+#include "Driver.h"
+
+#include <list>
+#include <mutex>
+#include <unordered_map>
+
+namespace gpuprim::runtime {
+
+/// Returns bytes that are equal for equal kernels.
+std::string serializeKernel(const bundle::KernelT &source);
+
+class ModuleCache {
+public:
+  /// Threads may build at once. The caller keeps the module for as long as a
+  /// launch of it may be running.
+  Result<std::shared_ptr<Module>> getOrBuild(Driver &driver,
+                                             const bundle::KernelT &source);
+
+private:
+  struct Item {
+    std::string key;
+    std::shared_ptr<Module> module;
+  };
+
+  std::shared_ptr<Module> find(std::string_view key);
+  void insert(Item item);
+
+  static constexpr size_t capacity = 256;
+  std::mutex mutex;
+  /// The most recently used comes first.
+  std::list<Item> items;
+  std::unordered_map<std::string_view, std::list<Item>::iterator> positions;
+};
+
+} // namespace gpuprim::runtime

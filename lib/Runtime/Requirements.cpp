@@ -1,0 +1,64 @@
+// Checks a kernel against a device's limits, and spells its build flags.
+
+#include "Requirements.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace gpuprim::runtime {
+
+static Status findMissingCapability(const bundle::KernelT &kernel,
+                                    const DeviceInfo &device) {
+  bool isSpirv = kernel.format == bundle::KernelFormat::Spirv;
+  if (isSpirv != device.takesSpirv)
+    return makeError("the device does not take ", isSpirv ? "SPIR-V" : "PTX");
+  if (kernel.needsF64 && !device.hasF64)
+    return makeError("the device has no f64");
+  if (std::ranges::count(device.subGroupSizes, kernel.subGroupSize) == 0)
+    return makeError("the device has no sub-groups of ", kernel.subGroupSize);
+  if (kernel.groupSize > device.maxGroupSize)
+    return makeError("a kernel has groups of ", kernel.groupSize,
+                     ", but the device allows ", device.maxGroupSize);
+  if (kernel.slmBytes > device.slmBytes)
+    return makeError("a kernel needs ", kernel.slmBytes,
+                     " bytes of shared local memory, but the device has ",
+                     device.slmBytes);
+  return {};
+}
+
+Status checkCapabilities(const bundle::KernelT &kernel,
+                         const DeviceInfo &device) {
+  Status status = findMissingCapability(kernel, device);
+  return status ? status : status.error().as(ErrorKind::Unsupported);
+}
+
+Status checkGroups(const bundle::KernelT &kernel, int64_t groups) {
+  int64_t limit = std::numeric_limits<int32_t>::max();
+  // Intel's GPUs count work-items in 32 bits, whatever their driver advertises.
+  if (kernel.format == bundle::KernelFormat::Spirv)
+    limit = std::numeric_limits<uint32_t>::max() / kernel.groupSize;
+  if (groups > limit)
+    return makeError("kernel '", kernel.name, "' would have ", groups,
+                     " work-groups, but the limit is ", limit);
+  return {};
+}
+
+std::string getLevelZeroBuildFlags(const bundle::KernelT &kernel) {
+  std::string flags;
+  if (kernel.roundedDivideSqrt)
+    flags += " -ze-fp32-correctly-rounded-divide-sqrt";
+  if (kernel.largeBuffers)
+    flags += " -ze-opt-greater-than-4GB-buffer-required";
+  return flags.erase(0, 1);
+}
+
+std::string getOpenClBuildFlags(const bundle::KernelT &kernel, bool isGpu) {
+  std::string flags;
+  if (kernel.roundedDivideSqrt)
+    flags += " -cl-fp32-correctly-rounded-divide-sqrt";
+  if (kernel.largeBuffers && isGpu)
+    flags += " -cl-intel-greater-than-4GB-buffer-required";
+  return flags.erase(0, 1);
+}
+
+} // namespace gpuprim::runtime

@@ -1,0 +1,120 @@
+// Evaluates each size, offset and scalar of a call, and refuses those that no
+// kernel can take.
+
+#include "Schedule.h"
+
+#include "Requirements.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace gpuprim::runtime {
+
+Schedule::Schedule(const Function &function)
+    : function(function), definition(function.getDefinition()),
+      evaluation(definition), bytes(getNullSlot()) {
+  for (size_t i = 0; i < definition.constants.size(); ++i)
+    bytes[getConstantSlot(i)] = definition.constants[i]->data.size();
+  size_t operandLimit = 0;
+  for (const auto &launch : definition.launches)
+    operandLimit += launch->buffers.size() + launch->scalars.size();
+  operands.reserve(operandLimit);
+  steps.reserve(definition.launches.size());
+}
+
+Status Schedule::update(std::span<const gpuprim_shape> shapes) {
+  Result<bool> hasChanged = evaluation.setShapes(shapes);
+  GPUPRIM_TRY(hasChanged);
+  if (isCurrent && !*hasChanged)
+    return {};
+  isCurrent = false;
+  GPUPRIM_TRY(evaluation.evaluate());
+  GPUPRIM_TRY(measureBuffers());
+  steps.clear();
+  operands.clear();
+  for (size_t i = 0; i < definition.launches.size(); ++i)
+    GPUPRIM_TRY(addStep(i));
+  isCurrent = true;
+  return {};
+}
+
+size_t Schedule::getSlot(const bundle::BufferUse &use) const {
+  switch (use.kind()) {
+  case bundle::BufferKind::Argument:
+    return use.index();
+  case bundle::BufferKind::Result:
+    return getResultSlot(use.index());
+  case bundle::BufferKind::Constant:
+    return getConstantSlot(use.index());
+  default:
+    return getWorkspaceSlot();
+  }
+}
+
+Status Schedule::measureBuffers() {
+  auto measure = [&](size_t slot, uint32_t node) -> Status {
+    Result<int64_t> size = evaluation.getSize(node);
+    GPUPRIM_TRY(size);
+    bytes[slot] = *size;
+    return {};
+  };
+  for (size_t i = 0; i < definition.results.size(); ++i)
+    GPUPRIM_TRY(measure(getResultSlot(i), definition.results[i]->bytes));
+  for (size_t i = 0; i < definition.arguments.size(); ++i) {
+    const bundle::TensorT &argument = *definition.arguments[i];
+    GPUPRIM_TRY(measure(i, argument.bytes));
+    if (argument.tiedResult != -1)
+      bytes[i] =
+          std::max(bytes[i],
+                   std::exchange(bytes[getResultSlot(argument.tiedResult)], 0));
+  }
+  return measure(getWorkspaceSlot(), definition.workspaceBytes);
+}
+
+Status Schedule::addPointer(const bundle::BufferUse &use) {
+  size_t slot = getSlot(use);
+  Result<int64_t> offset = evaluation.getSize(use.byteOffset());
+  GPUPRIM_TRY(offset);
+  // An empty buffer is never accessed, and its pointer is null.
+  if (bytes[slot] == 0)
+    operands.push_back({getNullSlot(), 0});
+  else if (*offset <= bytes[slot])
+    operands.push_back({slot, *offset});
+  else
+    return makeError("a launch starts at byte ", *offset, " of a buffer of ",
+                     bytes[slot]);
+  return {};
+}
+
+Status Schedule::addScalar(uint32_t node, bundle::ArgumentKind kind) {
+  Result<int64_t> value = evaluation.get(node);
+  GPUPRIM_TRY(value);
+  if (kind == bundle::ArgumentKind::I32 &&
+      (*value < std::numeric_limits<int32_t>::min() ||
+       *value > std::numeric_limits<uint32_t>::max()))
+    return makeError("a 32-bit kernel argument cannot hold ", *value);
+  operands.push_back({getNullSlot(), *value});
+  return {};
+}
+
+Status Schedule::addStep(size_t index) {
+  const bundle::LaunchT &launch = *definition.launches[index];
+  Result<int64_t> groups = evaluation.getGroups(launch);
+  GPUPRIM_TRY(groups);
+  if (*groups == 0)
+    return {};
+  size_t kernel = function.getKernelOf(index);
+  const bundle::KernelT &source = *function.getKernels()[kernel];
+  GPUPRIM_TRY(checkGroups(source, *groups));
+
+  size_t first = operands.size();
+  for (const bundle::BufferUse &use : launch.buffers)
+    GPUPRIM_TRY(addPointer(use));
+  for (uint32_t node : launch.scalars)
+    GPUPRIM_TRY(addScalar(node, source.arguments[operands.size() - first]));
+  steps.push_back({&launch, kernel, static_cast<uint32_t>(*groups), first,
+                   source.arguments.size()});
+  return {};
+}
+
+} // namespace gpuprim::runtime
