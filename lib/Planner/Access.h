@@ -23,7 +23,9 @@ struct Access {
   std::vector<Digit> digits;
   /// In elements.
   IndexExpr base;
-  /// Fails where the outputs' padding has no counterpart in this tensor.
+  /// As in `ProblemInput`.
+  IndexExpr isValid = 1;
+  /// Also fails where the outputs' padding has no counterpart in this tensor.
   IndexExpr isInside = 1;
   /// The least that the buffer holds.
   IndexExpr bufferBytes;

@@ -12,11 +12,10 @@ namespace gpuprim {
 namespace {
 
 bool hasLargeBuffers(const Space &space) {
-  auto isLarge = [](const Access &access) {
-    return access.bufferBytes.range().high >= int64_t{1} << 32;
+  auto isLarge = [](const Access *access) {
+    return access->bufferBytes.range().high >= int64_t{1} << 32;
   };
-  return std::ranges::any_of(space.outputs, isLarge) ||
-         std::ranges::any_of(space.inputs, isLarge) ||
+  return std::ranges::any_of(space.getAccesses(), isLarge) ||
          std::ranges::any_of(space.trailers, [](const auto &trailer) {
            return trailer.byteOffset.range().high >= int64_t{1} << 32;
          });
@@ -33,12 +32,15 @@ std::optional<Plan> planVariant(const Variant &variant, const Target &target,
   return plan;
 }
 
+bool isDynamic(const Space &space) {
+  return !std::ranges::all_of(
+      space.axes, [](const Axis &axis) { return axis.extent.isConstant(); });
+}
+
 /// Most special first.
 std::vector<Variant> listVariants(const Space &space, const Plan &general) {
-  bool isDynamic = !std::ranges::all_of(
-      space.axes, [](const Axis &axis) { return axis.extent.isConstant(); });
   std::vector<Variant> variants;
-  if (isDynamic && !general.stages.empty()) {
+  if (isDynamic(space) && !general.stages.empty()) {
     variants = assumeShortAxes(space);
     variants.insert(variants.begin(), assumeSmall(space));
   }
@@ -49,6 +51,29 @@ std::vector<Variant> listVariants(const Space &space, const Plan &general) {
   return variants;
 }
 
+/// Lets `plan` compute in 32 bits, where run-time sizes decide that.
+void narrow(Plan &plan, const Space &space, const IndexExpr &fits) {
+  plan.isNarrow = !fits.isConstant();
+  plan.guard *= plan.isNarrow ? fits : 1;
+  plan.hasLargeBuffers = !plan.isNarrow && hasLargeBuffers(space);
+}
+
+Error makeOddRowError() {
+  return makeError("each row of a 4-bit result must start on a byte at every "
+                   "run-time size; make its strides even");
+}
+
+Target applyShare(Target target, Share share) {
+  target.computeUnits = share.computeUnits;
+  if (share.groupSize == 0)
+    return target;
+  // Smaller work-groups are more, and must not crowd each other out of SLM.
+  target.slmBytes = target.slmBytes * share.groupSize / target.groupSize;
+  target.groupSize = share.groupSize;
+  target.isGroupSizeFixed = true;
+  return target;
+}
+
 } // namespace
 
 Result<std::vector<Plan>> makePlans(const Problem &problem,
@@ -57,8 +82,7 @@ Result<std::vector<Plan>> makePlans(const Problem &problem,
   GPUPRIM_TRY(space);
   std::optional<Plan> general = planVariant({*space}, target, candidate);
   if (!general)
-    return makeError("each row of a 4-bit result must start on a byte at every "
-                     "run-time size; make its strides even");
+    return makeOddRowError();
   general->hasLargeBuffers = hasLargeBuffers(*space);
 
   std::vector<Plan> plans;
@@ -69,13 +93,48 @@ Result<std::vector<Plan>> makePlans(const Problem &problem,
   IndexExpr fits = fitsIn32Bits(*space);
   if (!fits.isConstant())
     plans.push_back(*general);
-  for (Plan &plan : plans) {
-    plan.isNarrow = !fits.isConstant();
-    plan.guard *= plan.isNarrow ? fits : 1;
-    plan.hasLargeBuffers = !plan.isNarrow && general->hasLargeBuffers;
-  }
+  for (Plan &plan : plans)
+    narrow(plan, *space, fits);
   plans.push_back(std::move(*general));
   return plans;
+}
+
+Result<Plan> makeSharedPlan(const Problem &problem, const Target &target,
+                            Share share, size_t candidate) {
+  Result<Space> space = makeSpace(problem);
+  GPUPRIM_TRY(space);
+  Variant variant = assumeAligned(*space);
+  if (variant.guard.isConstant())
+    variant = {*space};
+  std::optional<Plan> plan =
+      planVariant(variant, applyShare(target, share), candidate);
+  if (!plan)
+    return makeOddRowError();
+  narrow(*plan, *space, fitsIn32Bits(*space));
+  // A tile made for long rows would be mostly idle on short ones.
+  if (isDynamic(*space) && !plan->stages.empty())
+    plan->guard *= hasLongAxes(*space);
+  return std::move(*plan);
+}
+
+double estimateBytes(const Problem &problem) {
+  constexpr int64_t modestSize = 64;
+  auto getBytes = [](const PlacedTensor &tensor) {
+    double bytes = static_cast<double>(tensor.elementBits) / 8;
+    for (const IndexExpr &extent : tensor.shape)
+      bytes *= static_cast<double>(extent.isConstant() ? extent.constant()
+                                                       : modestSize);
+    return bytes;
+  };
+  PlacedTensor read = problem.outputs.front();
+  double bytes = 0;
+  for (const PlacedTensor &output : problem.outputs)
+    bytes += getBytes(output);
+  for (const ProblemInput &input : problem.inputs) {
+    read.elementBits = input.tensor.elementBits;
+    bytes += std::min(getBytes(input.tensor), getBytes(read));
+  }
+  return bytes;
 }
 
 } // namespace gpuprim

@@ -49,7 +49,7 @@ public:
     plan.steps = grid.steps;
     plan.groupSize = tiling.groupSize;
     for (const Access &input : space.inputs)
-      plan.leastInputBytes.push_back(input.bufferBytes.range().low);
+      plan.inputBytes.push_back(input.bufferBytes);
     addMainSweep();
     addHeadSweep();
     addTailSweep();

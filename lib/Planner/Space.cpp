@@ -32,18 +32,16 @@ std::vector<Digit> splitByAxis(const Space &space, const Digit &digit) {
 }
 
 void normalizeDigits(Space &space) {
-  for (std::vector<Access> *accesses : {&space.outputs, &space.inputs}) {
-    for (Access &access : *accesses) {
-      std::vector<Digit> digits;
-      for (const Digit &digit : access.digits) {
-        if (digit.coordinate.variables() == 0)
-          access.base += digit.coordinate * digit.stride;
-        else
-          std::ranges::copy(splitByAxis(space, digit),
-                            std::back_inserter(digits));
-      }
-      access.digits = std::move(digits);
+  for (Access *access : space.getAccesses()) {
+    std::vector<Digit> digits;
+    for (const Digit &digit : access->digits) {
+      if (digit.coordinate.variables() == 0)
+        access->base += digit.coordinate * digit.stride;
+      else
+        std::ranges::copy(splitByAxis(space, digit),
+                          std::back_inserter(digits));
     }
+    access->digits = std::move(digits);
   }
 }
 
@@ -121,14 +119,14 @@ std::optional<size_t> findAdjacentDigits(const Space &space,
 
 bool isFreeToMerge(const Space &space, int outer, int inner) {
   VariableSet both = setOf(outer) | setOf(inner);
-  auto agrees = [&](const Access &access) {
-    return (access.variables() & both) == 0 ||
-           findAdjacentDigits(space, access, outer, inner);
+  auto agrees = [&](const Access *access) {
+    return (access->isValid.variables() & both) == 0 &&
+           ((access->variables() & both) == 0 ||
+            findAdjacentDigits(space, *access, outer, inner));
   };
   return space.axes[outer].isReduced == space.axes[inner].isReduced &&
          (space.isLogical.variables() & both) == 0 &&
-         std::ranges::all_of(space.outputs, agrees) &&
-         std::ranges::all_of(space.inputs, agrees);
+         std::ranges::all_of(space.getAccesses(), agrees);
 }
 
 /// Makes an axis of each digit of the output. Returns the logical index.
@@ -147,24 +145,47 @@ std::vector<IndexExpr> addAxes(Space &space, const Problem &problem,
   return index;
 }
 
-void addInput(Space &space, const ProblemInput &input,
-              std::span<const IndexExpr> dims, VariableSet paddedDims) {
+IndexExpr atIndex(const IndexExpr &expr, std::span<const IndexExpr> index) {
+  return substitute(expr, ~VariableSet{0}, [&](int dim) { return index[dim]; });
+}
+
+Access makeInput(const ProblemInput &input, std::span<const IndexExpr> dims,
+                 VariableSet paddedDims) {
   const PlacedTensor &tensor = input.tensor;
+  IndexExpr hasElements = 1;
+  for (const IndexExpr &extent : tensor.shape)
+    hasElements *= isBelow(0, extent);
+  IndexExpr isValid = atIndex(input.isValid, dims) * hasElements;
+  if (isValid == 0)
+    return {.isValid = 0, .isInside = 0, .elementBits = tensor.elementBits};
+
   std::vector<IndexExpr> index;
-  IndexExpr isInside = 1;
+  IndexExpr isInside = isValid;
   for (const IndexExpr &expr : input.index) {
     int dim = static_cast<int>(index.size());
-    index.push_back(
-        substitute(expr, ~VariableSet{0}, [&](int id) { return dims[id]; }));
-    if ((expr.variables() & paddedDims) == 0)
+    index.push_back(atIndex(expr, dims));
+    if ((expr.variables() & paddedDims) == 0 &&
+        (input.isValid.variables() & paddedDims) == 0)
       continue;
     IndexExpr end = tensor.layout.isView() ? tensor.shape[dim]
                                            : getPaddedExtent(tensor, dim);
     isInside *= isAtMost(0, index.back()) * isBelow(index.back(), end);
   }
-  space.inputs.push_back(makeAccess(tensor, index));
-  space.inputs.back().isInside = isInside;
-  space.inputs.back().stageSavesWork = input.stageSavesWork;
+  Access access = makeAccess(tensor, index);
+  access.isValid = isValid;
+  access.isInside = isInside;
+  access.bufferBytes *= hasElements;
+  access.stageSavesWork = input.stageSavesWork;
+  return access;
+}
+
+template <typename Pointer, typename SpaceType>
+std::vector<Pointer> listAccesses(SpaceType &space) {
+  std::vector<Pointer> all;
+  for (auto *accesses : {&space.outputs, &space.inputs})
+    for (auto &access : *accesses)
+      all.push_back(&access);
+  return all;
 }
 
 void addTrailers(Space &space, const Problem &problem,
@@ -196,6 +217,14 @@ IndexExpr Space::getVariable(int axis) const {
 bool Space::hasNibbleOutput() const {
   return std::ranges::any_of(
       outputs, [](const Access &output) { return output.elementBits < 8; });
+}
+
+std::vector<Access *> Space::getAccesses() {
+  return listAccesses<Access *>(*this);
+}
+
+std::vector<const Access *> Space::getAccesses() const {
+  return listAccesses<const Access *>(*this);
 }
 
 void Space::chooseNominalSymbol(int64_t elements) {
@@ -245,12 +274,10 @@ void Space::rewrite(const std::function<IndexExpr(const IndexExpr &)> &change) {
   auto apply = [&](auto &...exprs) { ((exprs = change(exprs)), ...); };
   for (Axis &axis : axes)
     apply(axis.extent);
-  for (std::vector<Access> *accesses : {&outputs, &inputs}) {
-    for (Access &access : *accesses) {
-      apply(access.base, access.isInside, access.bufferBytes);
-      for (Digit &digit : access.digits)
-        apply(digit.coordinate, digit.extent, digit.stride);
-    }
+  for (Access *access : getAccesses()) {
+    apply(access->base, access->isValid, access->isInside, access->bufferBytes);
+    for (Digit &digit : access->digits)
+      apply(digit.coordinate, digit.extent, digit.stride);
   }
   apply(isLogical);
   for (IndexExpr &index : indices)
@@ -261,10 +288,9 @@ void Space::rewrite(const std::function<IndexExpr(const IndexExpr &)> &change) {
 
 void Space::mergeAxes(int outer, int inner) {
   std::vector<std::pair<Access *, size_t>> adjacent;
-  for (std::vector<Access> *accesses : {&outputs, &inputs})
-    for (Access &access : *accesses)
-      if (auto position = findAdjacentDigits(*this, access, outer, inner))
-        adjacent.emplace_back(&access, *position);
+  for (Access *access : getAccesses())
+    if (auto position = findAdjacentDigits(*this, *access, outer, inner))
+      adjacent.emplace_back(access, *position);
 
   IndexExpr innerExtent = axes[inner].extent;
   axes[inner].extent *= std::exchange(axes[outer].extent, 1);
@@ -315,10 +341,9 @@ Result<Space> makeSpace(const Problem &problem) {
   for (const PlacedTensor &output : problem.outputs)
     space.outputs.push_back(makeAccess(output, index));
   for (const ProblemInput &input : problem.inputs)
-    addInput(space, input, index, paddedDims);
+    space.inputs.push_back(makeInput(input, index, paddedDims));
   for (const IndexExpr &expr : problem.indices)
-    space.indices.push_back(
-        substitute(expr, ~VariableSet{0}, [&](int dim) { return index[dim]; }));
+    space.indices.push_back(atIndex(expr, index));
   addTrailers(space, problem, index);
 
   normalizeDigits(space);

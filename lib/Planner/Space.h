@@ -37,6 +37,9 @@ struct Space {
   IndexExpr getVariable(int axis) const;
   int getAxisCount() const { return static_cast<int>(axes.size()); }
   bool hasNibbleOutput() const;
+  /// The outputs, and then the inputs.
+  std::vector<Access *> getAccesses();
+  std::vector<const Access *> getAccesses() const;
 
   /// Takes run-time sizes to be alike, and to make about `elements` in all.
   void chooseNominalSymbol(int64_t elements);

@@ -137,6 +137,10 @@ SlmAccesses Staging::describeLoads() {
     stage.bufferBytes = access.bufferBytes;
   if (mayLeave || access.endsInBlock)
     stage.isNeeded *= isBelow(stage.source, access.bufferBytes);
+  if (access.isValid != 1)
+    stage.isNeeded *=
+        mayBeValid(locals) * isAtMost(0, stage.source) *
+        isBelow(0, bitInRun + chunkBits + stepBits * windowStarts[last]);
 
   int64_t wordBytes = stage.getWordBytes();
   int64_t words = stage.chunkBytes / wordBytes;
@@ -145,6 +149,17 @@ SlmAccesses Staging::describeLoads() {
       floorDiv(lead, 32) * 4 +
       IndexExpr::variable(LaneVariable, {0, words - 1}) * wordBytes;
   return {row, byteInRow, stage.items, words, wordBytes * 8};
+}
+
+IndexExpr Staging::mayBeValid(std::span<const IndexExpr> locals) const {
+  if (access.isValid.isConstant())
+    return access.isValid;
+  VariableSet unknown = tiling.tile.getVaryingAxes() & ~footprint.rowAxes;
+  IndexExpr holds = 1;
+  for (const AtomRef &factor : getFactors(access.isValid.terms().front().atom))
+    if ((factor->variables & unknown) == 0)
+      holds *= grid.at(IndexExpr({1, factor}), locals);
+  return holds;
 }
 
 /// The output's padding may index past a digit's end. A little spare SLM makes
@@ -184,7 +199,9 @@ Read Staging::getRead(std::span<const IndexExpr> locals) const {
       layout.getByteOffset(position.row, floorDiv(position.bitInRow, 8));
   return {.isStaged = true,
           .bitOffset = (byte + slmOffset) * 8 + floorMod(position.bitInRow, 8),
-          .isSafe = guardsReads ? grid.at(space.isLogical, locals) : 1};
+          .isSafe = guardsReads
+                        ? grid.at(space.isLogical * access.isValid, locals)
+                        : 1};
 }
 
 } // namespace gpuprim

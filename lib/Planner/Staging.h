@@ -40,6 +40,8 @@ private:
   Position locate(std::span<const IndexExpr> locals) const;
   /// Fills in the stage but for its target, and returns that in SLM's terms.
   SlmAccesses describeLoads();
+  /// Fails if the row at `locals` provably holds nothing that is valid.
+  IndexExpr mayBeValid(std::span<const IndexExpr> locals) const;
   void reserveSlm(int64_t maxBytes);
 
   const Tiling &tiling;

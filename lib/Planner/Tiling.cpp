@@ -198,10 +198,14 @@ bool sizeGroup(Tiling &tiling, const Target &target) {
     slmBytes += sumBytes;
   }
   // Work-items that exchange nothing gain nothing from a large group.
-  int64_t largest = slmBytes > 0 ? target.groupSize : target.groupSize / 2;
+  int64_t largest = slmBytes > 0 || target.isGroupSizeFixed
+                        ? target.groupSize
+                        : target.groupSize / 2;
   int64_t rounds = std::max<int64_t>(ceilDiv(items, largest), 1);
-  tiling.groupSize = roundUp(std::max<int64_t>(ceilDiv(items, rounds), 1),
-                             target.subGroupSize);
+  tiling.groupSize = target.isGroupSizeFixed
+                         ? largest
+                         : roundUp(std::max<int64_t>(ceilDiv(items, rounds), 1),
+                                   target.subGroupSize);
   // The rest of the SLM is for the padding that avoids bank conflicts.
   return rounds <= maxItemsPerThread * (tiling.sweep.width == 1 ? 2 : 1) &&
          slmBytes * 5 <= target.slmBytes * 4;

@@ -9,6 +9,8 @@ namespace gpuprim {
 
 namespace {
 
+constexpr int64_t longestShortAxis = 64;
+
 void replace(Variant &variant, const AtomRef &product,
              const IndexExpr &replacement) {
   variant.space.rewrite([&](const IndexExpr &expr) {
@@ -25,11 +27,10 @@ void replace(Variant &variant, const AtomRef &product,
 /// A bound may leave nothing of an extent that is a fraction of the bounded
 /// one.
 bool hasVanishedDigit(const Space &space) {
-  for (const std::vector<Access> *accesses : {&space.outputs, &space.inputs})
-    for (const Access &access : *accesses)
-      for (const Digit &digit : access.digits)
-        if (digit.extent.range().high <= 1)
-          return true;
+  for (const Access *access : space.getAccesses())
+    for (const Digit &digit : access->digits)
+      if (digit.extent.range().high <= 1)
+        return true;
   return false;
 }
 
@@ -75,6 +76,8 @@ IndexExpr getMagnitude(const Space &space, const IndexExpr &expr) {
       return IndexExpr({1, factor});
     if (factor->kind == Atom::Kind::Variable)
       return space.axes[factor->id].extent;
+    if (factor->kind == Atom::Kind::Step)
+      return 1;
     if (factor->kind == Atom::Kind::Mod)
       return getMagnitude(space, factor->rhs);
     IndexExpr value = getMagnitude(space, factor->lhs);
@@ -105,20 +108,8 @@ IndexExpr divisionsFit(const Space &space, const IndexExpr &expr,
   return fit;
 }
 
-} // namespace
-
-Variant assumeAligned(const Space &space) {
-  Variant variant{space};
-  for (const Access &output : variant.space.outputs)
-    assumeAligned(variant, output);
-  for (const Access &input : variant.space.inputs)
-    if (variant.space.isLarge(input))
-      assumeAligned(variant, input);
-  variant.space.mergeCommonAxes();
-  return variant;
-}
-
-std::vector<Variant> assumeShortAxes(const Space &space) {
+/// The run-time extents that decide how long the runs of a tile can be.
+std::vector<IndexExpr> listInnermostExtents(const Space &space) {
   std::vector<IndexExpr> extents;
   auto addInnermost = [&](const Access &access) {
     // With no digit after it, a short one makes a short run whatever the tile.
@@ -132,9 +123,34 @@ std::vector<Variant> assumeShortAxes(const Space &space) {
   Analysis analysis(space, /*isFlattened=*/false);
   if (analysis.transposedInput)
     addInnermost(*analysis.transposedInput->access);
+  return extents;
+}
 
+} // namespace
+
+Variant assumeAligned(const Space &space) {
+  Variant variant{space};
+  for (const Access &output : variant.space.outputs)
+    assumeAligned(variant, output);
+  for (const Access &input : variant.space.inputs)
+    if (variant.space.isLarge(input))
+      assumeAligned(variant, input);
+  variant.space.mergeCommonAxes();
+  return variant;
+}
+
+IndexExpr hasLongAxes(const Space &space) {
+  IndexExpr areLong = 1;
+  for (const IndexExpr &extent : listInnermostExtents(space))
+    areLong *= isBelow(longestShortAxis, extent);
+  return areLong;
+}
+
+std::vector<Variant> assumeShortAxes(const Space &space) {
+  std::vector<IndexExpr> extents = listInnermostExtents(space);
   std::vector<Variant> variants;
-  for (int64_t bound : {4, 16, 64}) {
+  for (int64_t bound :
+       {longestShortAxis / 16, longestShortAxis / 4, longestShortAxis}) {
     for (const IndexExpr &extent : extents) {
       Variant variant{space, isAtMost(extent, bound)};
       replace(variant, extent.terms().front().atom, minimum(extent, bound));
@@ -161,12 +177,11 @@ IndexExpr fitsIn32Bits(const Space &space) {
   // The margin is for the tiles that hang over a tensor's end.
   constexpr int64_t limit = (int64_t{1} << 31) - (int64_t{1} << 24);
   IndexExpr fits = 1;
-  for (const std::vector<Access> *accesses : {&space.outputs, &space.inputs}) {
-    for (const Access &access : *accesses)
-      fits *= isBelow(access.bufferBytes,
-                      access.elementBits < 8 ? limit / 2 : limit) *
-              divisionsFit(space, access.getOffset(), limit);
-  }
+  for (const Access *access : space.getAccesses())
+    fits *= isBelow(access->bufferBytes,
+                    access->elementBits < 8 ? limit / 2 : limit) *
+            divisionsFit(space, access->getOffset(), limit) *
+            divisionsFit(space, access->isValid, limit);
   for (const IndexExpr &index : space.indices)
     fits *= isBelow(getMagnitude(space, index), limit) *
             divisionsFit(space, index, limit);

@@ -18,6 +18,8 @@ Variant assumeAligned(const Space &space);
 /// A tile is planned for long axes, and would be mostly empty on a short
 /// innermost one, such as an image's channels. Each of these bounds one.
 std::vector<Variant> assumeShortAxes(const Space &space);
+/// Holds where none of those variants does.
+IndexExpr hasLongAxes(const Space &space);
 
 /// The whole problem is too small for SLM to pay.
 Variant assumeSmall(const Space &space);

@@ -6,6 +6,7 @@
 #include "TensorFiles.h"
 
 #include "gpuprim/Runtime/Executable.h"
+#include "gpuprim/Runtime/TimingSchedule.h"
 #include "gpuprim/Support/Checked.h"
 #include "gpuprim/Support/File.h"
 
@@ -139,6 +140,8 @@ private:
   }
 
   Status allocateBuffers() {
+    call.arguments.clear();
+    call.results.clear();
     for (size_t i = 0; i < inputs.size(); ++i) {
       const TensorType &type = signature.arguments[i];
       const std::string &data = inputs[i].data;
@@ -179,20 +182,25 @@ private:
     return files;
   }
 
-  Status benchmark() const {
-    constexpr int64_t runs = 20;
-    Result<double> seconds = executable.time({call}, runs);
-    GPUPRIM_TRY(seconds);
-    double bytes = 0;
+  Status benchmark() {
+    int64_t bytes = 0;
     for (const auto *sizes : {&plan.arguments, &plan.results})
       for (const TensorSize &size : *sizes)
-        bytes += static_cast<double>(size.bytes);
+        bytes += size.bytes;
+    TimingSchedule schedule(device.getInfo(), bytes);
+    std::vector<Call> calls{call};
+    while (std::ssize(calls) < schedule.sets) {
+      GPUPRIM_TRY(allocateBuffers());
+      calls.push_back(call);
+    }
+    Result<double> seconds = executable.time(calls, schedule.runs);
+    GPUPRIM_TRY(seconds);
     std::cout << std::fixed << std::setprecision(2)
               << executable.getFunction().getName() << " on "
               << device.getInfo().name << ": " << *seconds * 1e6
               << " us a call";
     if (*seconds > 0)
-      std::cout << ", " << bytes / *seconds * 1e-9
+      std::cout << ", " << static_cast<double>(bytes) / *seconds * 1e-9
                 << " GB/s of arguments and results";
     std::cout << '\n';
     return {};

@@ -92,16 +92,18 @@ private:
     return tensor;
   }
 
-  /// Each dim is read as it is, broadcast, shuffled, grouped or reversed.
+  /// Each dim is read as it is, broadcast, shuffled, grouped, reversed,
+  /// shifted, or taken in turns with another input.
   void addInput() {
     std::vector<int64_t> dims = shape;
     std::vector<IndexExpr> dimExprs = extents;
     std::vector<IndexExpr> index;
+    IndexExpr isValid = 1;
     for (size_t dim = 0; dim < shape.size(); ++dim) {
       IndexExpr position = Problem::getDim(static_cast<int>(dim));
       int64_t group = std::gcd(shape[dim], pick({2, 3, 4, 12, 16}));
       IndexExpr groups = floorDiv(extents[dim], group);
-      int64_t kind = below(14);
+      int64_t kind = below(18);
       if (kind == 0) {
         dimExprs[dim] = dims[dim] = 1;
         position = 0;
@@ -114,12 +116,28 @@ private:
         position = floorDiv(position, group);
       } else if (kind == 3) {
         position = extents[dim] - 1 - position;
+      } else if (kind <= 6) {
+        dims[dim] =
+            std::max<int64_t>(shape[dim] + below(9) - 4, 0) / pick({1, 1, 2});
+        dimExprs[dim] = maybeSymbol(dims[dim], 0);
+        position += maybeSymbol(below(4), 0) -
+                    maybeSymbol(pick({0, below(4), shape[dim] / 2}), 0);
+        isValid *=
+            isAtMost(below(4) / 3, position) * isBelow(position, dimExprs[dim]);
+      } else if (kind == 7) {
+        dims[dim] /= group;
+        dimExprs[dim] = groups;
+        isValid *= isAtMost(floorMod(position + below(2), group), 0);
+        position = floorDiv(position, group);
       }
       index.push_back(position);
     }
-    problem.inputs.push_back({drawTensor(dims, dimExprs), index});
+    problem.inputs.push_back({.tensor = drawTensor(dims, dimExprs),
+                              .index = index,
+                              .isValid = isValid});
     for (const IndexExpr &position : index)
       description += " [" + position.str() + "]";
+    description += " if " + isValid.str();
   }
 
   std::mt19937 random;
@@ -140,6 +158,12 @@ TEST(RandomPlan, MovesEveryElementOnce) {
     auto plans =
         makePlans(draw.problem, target, draw.below(3) * draw.below(20));
     ASSERT_TRUE(plans) << seed << draw.description << plans.error().message;
+    Share share{1, target.subGroupSize * (1 + draw.below(8))};
+    if (auto shared = makeSharedPlan(draw.problem, target, share);
+        shared && draw.below(4) == 0) {
+      EXPECT_EQ(shared->groupSize, share.groupSize);
+      *plans = {*shared, plans->back()};
+    }
     // Any variant whose guard holds must be right, not only the first.
     plans->erase(plans->begin(),
                  plans->begin() + draw.below(std::ssize(*plans)));

@@ -86,7 +86,9 @@ private:
         sources.emplace();
         for (size_t input = 0; input < inputs.size(); ++input)
           sources->push_back(
-              inputs[input].getBit(getAll(problem.inputs[input].index)));
+              get(problem.inputs[input].isValid) == 0
+                  ? garbage
+                  : inputs[input].getBit(getAll(problem.inputs[input].index)));
       }
       for (carried = 0;
            carried < box.size() && ++index[carried] == box[carried]; ++carried)
@@ -161,7 +163,11 @@ private:
       return makeError("bit ", bit, " is written twice or is no element");
     if (element.mapped().has_value() != (get(sweep.isLogical) != 0))
       return makeError("bit ", bit, " is confused with padding");
-    if (element.mapped() && *element.mapped() != sources)
+    auto isAsWanted = [](int64_t wanted, int64_t source) {
+      return wanted == garbage || wanted == source;
+    };
+    if (element.mapped() &&
+        !std::ranges::equal(*element.mapped(), sources, isAsWanted))
       return makeError("bit ", bit, " comes from the wrong place");
     return {};
   }

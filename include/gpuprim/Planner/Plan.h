@@ -110,8 +110,8 @@ struct Plan {
   bool loadsAhead = false;
   int64_t slmBytes = 0;
 
-  /// The least that each input's buffer holds, whatever the symbols.
-  std::vector<int64_t> leastInputBytes;
+  /// The least that each input's buffer holds.
+  std::vector<IndexExpr> inputBytes;
 
   std::vector<Stage> stages;
   /// Stores whole, aligned vectors.

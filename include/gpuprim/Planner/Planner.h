@@ -14,4 +14,22 @@ namespace gpuprim {
 Result<std::vector<Plan>> makePlans(const Problem &problem,
                                     const Target &target, size_t candidate = 0);
 
+/// What a problem gets of a kernel that it shares with others.
+struct Share {
+  int64_t computeUnits = 1;
+  /// 0 leaves the choice to this problem.
+  int64_t groupSize = 0;
+
+  bool operator==(const Share &) const = default;
+};
+
+/// Returns the one plan that suits most sizes. Where its guard fails, the
+/// problem needs a launch of its own.
+Result<Plan> makeSharedPlan(const Problem &problem, const Target &target,
+                            Share share, size_t candidate = 0);
+
+/// About how many bytes a problem reads and writes, counting each run-time size
+/// as a modest one.
+double estimateBytes(const Problem &problem);
+
 } // namespace gpuprim

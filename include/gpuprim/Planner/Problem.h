@@ -20,6 +20,8 @@ struct PlacedTensor {
   int64_t elementBits = 0;
   /// Of the buffer, in bytes.
   int64_t alignment = 1;
+
+  bool operator==(const PlacedTensor &) const = default;
 };
 
 struct ProblemInput {
@@ -31,14 +33,19 @@ struct ProblemInput {
   bool stageSavesWork = false;
   /// Whether it shares a buffer with an output.
   bool mayBeOverwritten = false;
+  /// Where this fails the input is not read, and `index` may leave its shape.
+  IndexExpr isValid = 1;
+
+  bool operator==(const ProblemInput &) const = default;
 };
 
-/// Expressions are over `getDim`. No tensor is empty.
+/// Expressions are over `getDim`. Only an input that is not valid everywhere
+/// may be empty.
 struct Problem {
   /// All have one shape, which is the iteration space, and one layout.
   std::vector<PlacedTensor> outputs;
   std::vector<ProblemInput> inputs;
-  /// Functions of the index that the computation uses.
+  /// Functions of the index, and conditions on it, that the computation uses.
   std::vector<IndexExpr> indices;
   /// Whether each element takes an exact division, which is long and may
   /// branch.
@@ -47,6 +54,8 @@ struct Problem {
   std::optional<uint32_t> trailerMask;
   /// False for a kernel that only fills trailers.
   bool storesData = true;
+
+  bool operator==(const Problem &) const = default;
 
   /// The index along one dim of the iteration space. Its range says nothing
   /// yet, since the planner will also visit the outputs' padding.

@@ -38,6 +38,8 @@ struct Target {
   /// Whether a branch that holds a load waits for it, so that the loads of
   /// separate branches cannot overlap.
   bool branchesAwaitLoads = false;
+  /// Whether a work-group has `groupSize` work-items, needed or not.
+  bool isGroupSizeFixed = false;
 };
 
 std::span<const Target> getTargets();

@@ -1,5 +1,6 @@
 gpuprim_add_library(GPUPrimToGPU
   DescribeProblem.cpp
+  EqualSizes.cpp
   GPUPrimToGPU.cpp
   HostIndex.cpp
   Kernel.cpp
@@ -7,9 +8,12 @@ gpuprim_add_library(GPUPrimToGPU
   KernelIndex.cpp
   KernelTable.cpp
   LaneMemory.cpp
+  Launches.cpp
+  PlanCache.cpp
   ReductionEmitter.cpp
   StageEmitter.cpp
   SweepEmitter.cpp
+  TileEmitter.cpp
   VectorBody.cpp
   MLIR
   LINK GPUPrimDialect GPUPrimPlanner

@@ -25,12 +25,12 @@ std::vector<IndexExpr> resolve(ArrayRef<int64_t> known, ValueRange dynamic,
   return values;
 }
 
-PlacedTensor describeTensor(Value operand, HostIndex &host) {
+PlacedTensor describeTensor(Value operand, bool mayBeEmpty, HostIndex &host) {
   auto view = operand.getDefiningOp<ViewOp>();
   auto type = cast<RankedTensorType>(operand.getType());
   PlacedTensor tensor{.layout = getLayout(type),
-                      .shape =
-                          resolve(type.getShape(), view.getSizes(), 1, host),
+                      .shape = resolve(type.getShape(), view.getSizes(),
+                                       mayBeEmpty ? 0 : 1, host),
                       .hasGaps = getLayout(type).mayHaveGaps(type.getShape()),
                       .elementBits = getStorageBits(type),
                       .alignment = static_cast<int64_t>(view.getAlignment())};
@@ -67,42 +67,55 @@ bool sharesOutputBuffer(FusedOp op, Value input) {
   });
 }
 
-std::vector<IndexExpr> describeMap(AffineMap map, ArrayRef<IndexExpr> shape) {
-  SmallVector<IndexExpr> dims =
-      llvm::map_to_vector(llvm::seq<int>(shape.size()), Problem::getDim);
-  std::vector<IndexExpr> results;
-  for (AffineExpr result : map.getResults())
-    results.push_back(toIndexExpr(result, dims, shape));
-  return results;
-}
+/// The dims and symbols of a fused op's maps and sets.
+struct IndexSpace {
+  std::vector<IndexExpr> describe(AffineMap map) const {
+    std::vector<IndexExpr> results;
+    for (AffineExpr result : map.getResults())
+      results.push_back(toIndexExpr(result, dims, symbols));
+    return results;
+  }
+
+  IndexExpr describe(IntegerSet set) const {
+    return set ? toCondition(set, dims, symbols) : 1;
+  }
+
+  SmallVector<IndexExpr> dims;
+  std::vector<IndexExpr> symbols;
+};
 
 } // namespace
 
 SmallVector<Problem, 1> describeProblems(FusedOp op, HostIndex &host) {
   Problem problem{.isCostly = llvm::any_of(*op.getBody(), isCostly)};
   for (Value output : op.getOutputs()) {
-    PlacedTensor &tensor =
-        problem.outputs.emplace_back(describeTensor(output, host));
+    PlacedTensor &tensor = problem.outputs.emplace_back(
+        describeTensor(output, /*mayBeEmpty=*/false, host));
     tensor.shape = problem.outputs.front().shape;
     if (tensor.elementBits < 8)
       requireWholeBytes(tensor, host);
   }
   const std::vector<IndexExpr> &shape = problem.outputs.front().shape;
+  IndexSpace space{
+      llvm::map_to_vector(llvm::seq<int>(shape.size()), Problem::getDim),
+      shape};
+  for (Value symbol : op.getSymbols())
+    space.symbols.push_back(host.getSymbol(symbol, 0));
 
   for (auto [number, operand] : llvm::enumerate(op.getInputs())) {
-    ::gpuprim::ProblemInput input{describeTensor(operand, host),
-                                  describeMap(op.getMap(number), shape),
-                                  findStageOp(*op.getBody(), number) != nullptr,
-                                  sharesOutputBuffer(op, operand)};
-    // The launch has checked that these agree. One symbol for both lets the
-    // planner see which operands are laid out alike.
-    for (auto [extent, index] : llvm::zip(input.tensor.shape, input.index))
-      if (!extent.isConstant() && index.asVariable() >= 0)
-        extent = shape[index.asVariable()];
-    problem.inputs.push_back(std::move(input));
+    IntegerSet set = op.getSet(number);
+    problem.inputs.push_back({describeTensor(operand, bool(set), host),
+                              space.describe(op.getMap(number)),
+                              findStageOp(*op.getBody(), number) != nullptr,
+                              sharesOutputBuffer(op, operand),
+                              space.describe(set)});
   }
-  for (IndexOp index : op.getBody()->getOps<IndexOp>())
-    problem.indices.push_back(describeMap(index.getMap(), shape).front());
+  for (Operation &scalar : *op.getBody()) {
+    if (auto index = dyn_cast<IndexOp>(scalar))
+      problem.indices.push_back(space.describe(index.getMap()).front());
+    else if (auto inside = dyn_cast<InsideOp>(scalar))
+      problem.indices.push_back(space.describe(inside.getSet()));
+  }
 
   SmallVector<Problem, 1> problems;
   for (const auto &trailer : problem.outputs.front().layout.compensation) {

@@ -11,13 +11,13 @@ using ::gpuprim::Atom;
 namespace mlir::gpuprim {
 
 IndexExpr HostIndex::getSymbol(Value value, int64_t lowest) {
+  value = equalSizes.getRepresentative(value);
   APInt constant;
   if (matchPattern(value, m_ConstantInt(&constant)) && constant.sge(lowest))
     return constant.getSExtValue();
-  if (!llvm::is_contained(symbols, value))
-    symbols.push_back(value);
-  auto id = static_cast<int>(llvm::find(symbols, value) - symbols.begin());
-  return IndexExpr::symbol(id, {.low = lowest});
+  auto id = static_cast<int>(symbols.size());
+  return symbols.try_emplace(value, IndexExpr::symbol(id, {.low = lowest}))
+      .first->second;
 }
 
 Value HostIndex::emit(const IndexExpr &expr) {
@@ -63,7 +63,7 @@ Value HostIndex::emitQuotient(const Atom &division) {
 
 Value HostIndex::emitAtom(const Atom &atom) {
   if (atom.kind == Atom::Kind::Symbol)
-    return symbols[atom.id];
+    return symbols.begin()[atom.id].first;
   if (atom.kind == Atom::Kind::Div)
     return emitQuotient(atom);
   if (atom.kind == Atom::Kind::Product) {

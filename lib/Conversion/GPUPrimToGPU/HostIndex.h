@@ -1,9 +1,13 @@
 // Expressions over run-time sizes, as arithmetic on the host.
 #pragma once
 
+#include "EqualSizes.h"
+
 #include "gpuprim/Layout/IndexExpr.h"
 
 #include "mlir/IR/Builders.h"
+
+#include "llvm/ADT/MapVector.h"
 
 #include <unordered_map>
 
@@ -31,7 +35,8 @@ struct HostScalar {
 
 class HostIndex {
 public:
-  explicit HostIndex(ImplicitLocOpBuilder &builder) : builder(builder) {}
+  HostIndex(ImplicitLocOpBuilder &builder, const EqualSizes &equalSizes)
+      : builder(builder), equalSizes(equalSizes) {}
 
   /// The symbol that stands for `value`, which is at least `lowest` whenever a
   /// kernel runs. A constant stands for itself.
@@ -50,7 +55,9 @@ private:
   Value truncate(Value value);
 
   ImplicitLocOpBuilder &builder;
-  SmallVector<Value> symbols;
+  const EqualSizes &equalSizes;
+  /// In the order of their ids.
+  llvm::MapVector<Value, IndexExpr> symbols;
   std::unordered_map<IndexExpr, Value> emitted;
 };
 

@@ -1,4 +1,4 @@
-// Emits a plan as a kernel.
+// Emits plans as a kernel.
 #pragma once
 
 #include "KernelContext.h"
@@ -7,13 +7,26 @@
 
 namespace mlir::gpuprim {
 
-/// Its arguments are the inputs, the outputs and then `scalars`.
+/// One fused op, on a range of a kernel's work-groups.
+struct Segment {
+  FusedOp op;
+  const ::gpuprim::Problem *problem;
+  const ::gpuprim::Plan *plan;
+};
+
+/// Its arguments are each segment's inputs and outputs, and then `scalars`.
 struct Kernel {
   OwningOpRef<gpu::GPUFuncOp> function;
   SmallVector<HostScalar> scalars;
 };
 
-Kernel emitKernel(FusedOp op, StringRef name, const ::gpuprim::Problem &problem,
-                  const ::gpuprim::Plan &plan, const ::gpuprim::Target &target);
+/// The segments have one work-group size, and take work-groups in order.
+Kernel emitKernel(ArrayRef<Segment> segments, const ::gpuprim::Target &target);
+
+inline int64_t countBuffers(FusedOp op) {
+  return std::ssize(op.getInputs()) + std::ssize(op.getOutputs());
+}
+
+IndexExpr countGroups(ArrayRef<Segment> segments);
 
 } // namespace mlir::gpuprim

@@ -7,9 +7,8 @@
 
 namespace mlir::gpuprim {
 
-KernelBuilder::KernelBuilder(Location loc, Block &entry, bool isNarrow)
-    : ImplicitLocOpBuilder(loc, &entry, entry.end()), entry(entry),
-      isNarrow(isNarrow), scopes(1) {}
+KernelBuilder::KernelBuilder(Location loc, Block &entry)
+    : ImplicitLocOpBuilder(loc, &entry, entry.end()), entry(entry), scopes(1) {}
 
 Value KernelBuilder::getConstant(Type type, int64_t value) {
   Type element = getElementTypeOrSelf(type);
@@ -98,6 +97,19 @@ SmallVector<Value> KernelBuilder::emitRarely(Value condition,
   if (!otherwise.empty())
     fill(*branch.elseBlock(), [&] { return llvm::to_vector(otherwise); });
   return branch.getResults();
+}
+
+void KernelBuilder::emitEither(Value condition, function_ref<void()> ifTrue,
+                               function_ref<void()> ifFalse) {
+  auto branch = scf::IfOp::create(*this, condition, /*withElseRegion=*/true);
+  for (auto [block, body] : {std::pair(branch.thenBlock(), ifTrue),
+                             std::pair(branch.elseBlock(), ifFalse)}) {
+    InsertionGuard guard(*this);
+    setInsertionPointToStart(block);
+    scopes.emplace_back();
+    body();
+    scopes.pop_back();
+  }
 }
 
 SmallVector<Value> KernelBuilder::emitLoop(::gpuprim::PlanVariable variable,

@@ -14,9 +14,11 @@ public:
   using Body = function_ref<SmallVector<Value>()>;
   using LoopBody = function_ref<SmallVector<Value>(ValueRange)>;
 
-  KernelBuilder(Location loc, Block &entry, bool isNarrow);
+  KernelBuilder(Location loc, Block &entry);
 
   ArrayRef<HostScalar> getScalars() const { return scalars; }
+  /// Whether 32 bits hold every expression from here on.
+  void setNarrow(bool holds) { isNarrow = holds; }
   void bind(::gpuprim::PlanVariable variable, Value value) {
     variables[variable] = value;
   }
@@ -37,6 +39,9 @@ public:
   /// results are `otherwise`.
   SmallVector<Value> emitRarely(Value condition, ValueRange otherwise,
                                 Body body);
+  /// The two branches share nothing that either computes.
+  void emitEither(Value condition, function_ref<void()> ifTrue,
+                  function_ref<void()> ifFalse);
   /// Runs `body` with `variable` from 0 to below `count`.
   SmallVector<Value> emitLoop(::gpuprim::PlanVariable variable,
                               const IndexExpr &count, ValueRange initial,
@@ -69,7 +74,7 @@ private:
   Value emitStep(const IndexExpr &step);
 
   Block &entry;
-  bool isNarrow;
+  bool isNarrow = false;
   SmallVector<Scope> scopes;
   SmallVector<HostScalar> scalars;
   SmallVector<Value> scalarArguments;

@@ -29,7 +29,8 @@ struct KernelContext {
   /// Whether a work-item with nothing to load had better read the first `bytes`
   /// of the input than branch around the load.
   bool loadsWithoutBranch(size_t input, int64_t bytes) const {
-    return target.branchesAwaitLoads && plan.leastInputBytes[input] >= bytes;
+    return target.branchesAwaitLoads &&
+           plan.inputBytes[input].range().low >= bytes;
   }
 
   IndexExpr getStep() const {

@@ -7,9 +7,9 @@ namespace mlir::gpuprim {
 
 namespace {
 
-size_t hashKernel(gpu::GPUFuncOp kernel) {
+size_t hashRegion(Region &region) {
   llvm::hash_code hash(0);
-  kernel.getBody().walk([&](Operation *op) {
+  region.walk([&](Operation *op) {
     hash = llvm::hash_combine(hash, op->getName(), op->hashProperties());
   });
   return hash;
@@ -17,12 +17,42 @@ size_t hashKernel(gpu::GPUFuncOp kernel) {
 
 } // namespace
 
+bool KernelTable::Key::operator==(const Key &other) const {
+  return llvm::equal(segments, other.segments, [](auto lhs, auto rhs) {
+    return lhs.first == rhs.first &&
+           OperationEquivalence::isRegionEquivalentTo(
+               lhs.second, rhs.second, OperationEquivalence::IgnoreLocations);
+  });
+}
+
+size_t KernelTable::Hash::operator()(const Key &key) const {
+  llvm::hash_code hash(0);
+  for (auto [plan, body] : key.segments)
+    hash = llvm::hash_combine(hash, plan, hashRegion(*body));
+  return hash;
+}
+
+const KernelTable::Entry *KernelTable::get(ArrayRef<Segment> segments) {
+  Key key;
+  for (Segment segment : segments)
+    key.segments.emplace_back(segment.plan, &segment.op.getRegion());
+  auto [found, isNew] = entries.try_emplace(std::move(key));
+  std::optional<Entry> &entry = found->second;
+  if (isNew) {
+    Kernel kernel = emitKernel(segments, target);
+    if (segments.size() == 1 ||
+        kernel.function->getNumArguments() <= target.maxBuffers)
+      entry = {add(std::move(kernel.function)), std::move(kernel.scalars)};
+  }
+  return entry ? &*entry : nullptr;
+}
+
 SymbolRefAttr KernelTable::add(OwningOpRef<gpu::GPUFuncOp> kernel) {
   OpBuilder builder(host.getContext());
   if (!module) {
     module =
         gpu::GPUModuleOp::create(builder, host.getLoc(), "gpuprim_kernels");
-    module->setAttr(kernel_attr::target, builder.getStringAttr(target));
+    module->setAttr(kernel_attr::target, builder.getStringAttr(target.name));
     host->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                   builder.getUnitAttr());
     SymbolTable(host).insert(module);
@@ -32,7 +62,7 @@ SymbolRefAttr KernelTable::add(OwningOpRef<gpu::GPUFuncOp> kernel) {
                               {FlatSymbolRefAttr::get(function.getNameAttr())});
   };
 
-  size_t hash = hashKernel(*kernel);
+  size_t hash = hashRegion(kernel->getBody());
   for (auto [ignored, earlier] : llvm::make_range(byHash.equal_range(hash))) {
     kernel->setName(earlier.getName());
     if (OperationEquivalence::isEquivalentTo(

@@ -1,7 +1,8 @@
 // The `gpu.module` that holds each distinct kernel once.
 #pragma once
 
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "Kernel.h"
+
 #include "mlir/IR/BuiltinOps.h"
 
 #include <unordered_map>
@@ -10,16 +11,39 @@ namespace mlir::gpuprim {
 
 class KernelTable {
 public:
-  KernelTable(ModuleOp host, StringRef target) : host(host), target(target) {}
+  struct Entry {
+    SymbolRefAttr symbol;
+    SmallVector<HostScalar> scalars;
+  };
 
-  /// Returns the symbol of `kernel`, or of an equal kernel added before.
-  SymbolRefAttr add(OwningOpRef<gpu::GPUFuncOp> kernel);
+  KernelTable(ModuleOp host, const ::gpuprim::Target &target)
+      : host(host), target(target) {}
+
+  const ::gpuprim::Target &getTarget() const { return target; }
+
+  /// Emits the kernel, unless these plans came before with equal bodies. So the
+  /// ops and plans must outlive the table. Null if several segments need more
+  /// arguments than a kernel takes.
+  const Entry *get(ArrayRef<Segment> segments);
 
 private:
+  struct Key {
+    SmallVector<std::pair<const ::gpuprim::Plan *, Region *>, 1> segments;
+
+    bool operator==(const Key &other) const;
+  };
+  struct Hash {
+    size_t operator()(const Key &key) const;
+  };
+
+  /// Different plans can still give equal code, with other work-group counts.
+  SymbolRefAttr add(OwningOpRef<gpu::GPUFuncOp> kernel);
+
   ModuleOp host;
-  StringRef target;
+  const ::gpuprim::Target &target;
   /// Made on first use.
   gpu::GPUModuleOp module;
+  std::unordered_map<Key, std::optional<Entry>, Hash> entries;
   std::unordered_multimap<size_t, gpu::GPUFuncOp> byHash;
 };
 

@@ -57,9 +57,16 @@ SmallVector<Value> SweepEmitter::loadInput(size_t input, const IndexExpr &item,
                                            const IndexExpr &isNeeded) {
   if (!fixed[input].empty())
     return fixed[input];
-  Value memory =
-      sweep.inputs[input].isStaged ? kernel.slm : kernel.inputs[input];
-  return loadPieces(builder, memory, inputs[input], item, isNeeded);
+  bool isStaged = sweep.inputs[input].isStaged;
+  // Lanes that must not read their own address read the buffer's first bytes.
+  IndexExpr hasFirstBytes =
+      isStaged || kernel.problem.inputs[input].isValid == 1
+          ? 1
+          : isAtMost(inputs[input].getBytes(), kernel.plan.inputBytes[input]);
+  return builder.emitIf(hasFirstBytes, [&] {
+    return loadPieces(builder, isStaged ? kernel.slm : kernel.inputs[input],
+                      inputs[input], item, isNeeded);
+  });
 }
 
 SweepEmitter::Prefetched SweepEmitter::prefetch(const IndexExpr &item) {
@@ -114,9 +121,10 @@ SmallVector<Value> SweepEmitter::emitItem(const IndexExpr &item,
                         isLoaded ? prefetched[input] : loadInput(input, item),
                         inputs[input], item);
   };
-  auto getIndex = [&](size_t index) {
+  auto getIndex = [&](size_t index, bool isCondition) {
     return emitLanes(sweep.indices[index], item, [&](const IndexExpr &inLane) {
-      return builder.emit(inLane, 64);
+      return isCondition ? builder.emitCondition(inLane)
+                         : builder.emit(inLane, 64);
     });
   };
   return builder.emitIf(isActive(item), [&] {

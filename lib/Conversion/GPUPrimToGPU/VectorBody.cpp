@@ -76,7 +76,7 @@ Value applyStageOp(KernelBuilder &builder, Operation *op, Value words,
 SmallVector<Value> emitVectorBody(KernelBuilder &builder, Block &body,
                                   int64_t lanes, ArrayRef<Operation *> staged,
                                   function_ref<Value(size_t)> getInput,
-                                  function_ref<Value(size_t)> getIndex) {
+                                  function_ref<Value(size_t, bool)> getIndex) {
   DenseMap<Value, Value> clones;
   auto lookUp = [&](Value original) {
     Value &clone = clones[original];
@@ -89,8 +89,8 @@ SmallVector<Value> emitVectorBody(KernelBuilder &builder, Block &body,
 
   size_t indices = 0;
   for (Operation &op : body.without_terminator()) {
-    if (auto index = dyn_cast<IndexOp>(op)) {
-      clones[index] = getIndex(indices++);
+    if (isa<IndexOp, InsideOp>(op)) {
+      clones[op.getResult(0)] = getIndex(indices++, isa<InsideOp>(op));
       continue;
     }
     if (llvm::is_contained(staged, &op)) {

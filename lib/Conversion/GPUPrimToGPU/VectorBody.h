@@ -16,10 +16,10 @@ Value applyStageOp(KernelBuilder &builder, Operation *op, Value words,
 /// Takes and returns elements as LaneMemory.h describes them. What is the same
 /// in every lane stays a scalar, and an input is read where it is first used.
 /// `staged` ops are applied already. `getIndex` gives the value of the body's
-/// nth `gpuprim.index`.
+/// nth `gpuprim.index` or `gpuprim.inside`, and is told if it is the latter.
 SmallVector<Value> emitVectorBody(KernelBuilder &builder, Block &body,
                                   int64_t lanes, ArrayRef<Operation *> staged,
                                   function_ref<Value(size_t)> getInput,
-                                  function_ref<Value(size_t)> getIndex);
+                                  function_ref<Value(size_t, bool)> getIndex);
 
 } // namespace mlir::gpuprim

@@ -1,33 +1,16 @@
-// Decides how often to repeat a measurement, and on how many sets of buffers.
+// Times a problem, and a copy of as many bytes.
 
 #include "Run/Timing.h"
 
 #include "Problem/Random.h"
 #include "Run/Invocation.h"
+#include "gpuprim/Runtime/TimingSchedule.h"
 #include "gpuprim/Support/Checked.h"
 
 #include <algorithm>
 
 namespace gpuprim::bench {
 namespace {
-
-struct TimingSchedule {
-  /// Calls rotate through this many sets of buffers, to miss the cache.
-  int64_t sets;
-  int64_t runs;
-};
-
-TimingSchedule makeSchedule(const runtime::DeviceInfo &device,
-                            const Case &testCase) {
-  constexpr int64_t maxSets = 32;
-  constexpr int64_t maxRuns = 128;
-  int64_t bytes = std::max<int64_t>(testCase.getUsefulBytes(), 1);
-  int64_t sets =
-      std::clamp<int64_t>(ceilDiv(3 * device.cacheBytes, bytes), 1, maxSets);
-  int64_t bytesPerRound = device.isGpu ? 4'000'000'000 : 100'000'000;
-  return {sets,
-          roundUp(std::min(ceilDiv(bytesPerRound, bytes), maxRuns), sets)};
-}
 
 /// A GPU draws less power, and so runs faster, on data that does not change.
 Status fillRandomly(const runtime::Device &device, runtime::Buffer buffer) {
@@ -47,7 +30,7 @@ Status fillRandomly(const runtime::Device &device, runtime::Buffer buffer) {
 Result<double> timeCase(const runtime::Device &device,
                         const runtime::Executable &executable,
                         const Case &testCase, const Inputs &inputs) {
-  TimingSchedule schedule = makeSchedule(device.getInfo(), testCase);
+  runtime::TimingSchedule schedule(device.getInfo(), testCase.getUsefulBytes());
   std::vector<Invocation> invocations;
   std::vector<runtime::Call> calls;
   for (int64_t set = 0; set < schedule.sets; ++set) {
@@ -62,7 +45,7 @@ Result<double> timeCase(const runtime::Device &device,
 }
 
 Result<double> timeCopy(const runtime::Device &device, const Case &testCase) {
-  TimingSchedule schedule = makeSchedule(device.getInfo(), testCase);
+  runtime::TimingSchedule schedule(device.getInfo(), testCase.getUsefulBytes());
   // A copy moves each byte twice: in, and out.
   int64_t bytes =
       roundUp(ceilDiv(testCase.getUsefulBytes(), 2), defaultAlignment);

@@ -1,0 +1,26 @@
+// Gathers sizes into classes of equal ones.
+#include "EqualSizes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::gpuprim {
+
+void EqualSizes::learn(cf::AssertOp check) {
+  auto compare = check.getArg().getDefiningOp<arith::CmpIOp>();
+  if (!compare || compare.getPredicate() != arith::CmpIPredicate::eq)
+    return;
+  Value leader = getRepresentative(compare.getLhs());
+  Value other = getRepresentative(compare.getRhs());
+  if (matchPattern(other, m_Constant()))
+    std::swap(leader, other);
+  classes.unionSets(leader.getAsOpaquePointer(), other.getAsOpaquePointer());
+}
+
+Value EqualSizes::getRepresentative(Value size) const {
+  auto leader = classes.findLeader(size.getAsOpaquePointer());
+  return leader == classes.member_end() ? size
+                                        : Value::getFromOpaquePointer(*leader);
+}
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,14 @@
+// Emits the launches that do the work of fused ops.
+#pragma once
+
+#include "KernelTable.h"
+#include "PlanCache.h"
+
+namespace mlir::gpuprim {
+
+/// `ops` are independent of one another, have elements, and read only views.
+/// They get as few launches as can be, just before the last of them.
+LogicalResult emitLaunches(ArrayRef<FusedOp> ops, const EqualSizes &equalSizes,
+                           PlanCache &plans, KernelTable &kernels);
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,54 @@
+// Looks plans up, and asks the planner for those that are new.
+#include "PlanCache.h"
+
+#include "gpuprim/Planner/Traffic.h"
+
+#include "llvm/ADT/Hashing.h"
+
+namespace mlir::gpuprim {
+
+size_t PlanCache::Hash::operator()(const Request &request) const {
+  llvm::hash_code hash(request.share ? request.share->computeUnits : 0);
+  auto add = [&](std::span<const ::gpuprim::IndexExpr> exprs) {
+    for (const ::gpuprim::IndexExpr &expr : exprs)
+      hash = llvm::hash_combine(hash, expr.hash());
+  };
+  auto addTensor = [&](const ::gpuprim::PlacedTensor &tensor) {
+    add(tensor.shape);
+    add(tensor.strides);
+    hash = llvm::hash_combine(hash, tensor.offset.hash(), tensor.elementBits,
+                              tensor.layout.getTag());
+  };
+  for (const ::gpuprim::PlacedTensor &output : request.problem.outputs)
+    addTensor(output);
+  for (const ::gpuprim::ProblemInput &input : request.problem.inputs) {
+    addTensor(input.tensor);
+    add(input.index);
+  }
+  add(request.problem.indices);
+  return hash;
+}
+
+PlanCache::Plans PlanCache::make(const Request &request) const {
+  if (!request.share)
+    return makePlans(request.problem, target, candidate);
+  auto plan =
+      makeSharedPlan(request.problem, target, *request.share, candidate);
+  GPUPRIM_TRY(plan);
+  return std::vector{std::move(*plan)};
+}
+
+const PlanCache::Plans &PlanCache::get(const ::gpuprim::Problem &problem,
+                                       std::optional<::gpuprim::Share> share) {
+  Request request{problem, share};
+  if (auto found = known.find(request); found != known.end())
+    return found->second;
+  Plans plans = make(request);
+  if (plans && measuresTraffic)
+    for (::gpuprim::Plan &plan : *plans)
+      if (auto traffic = measureTraffic(problem, plan, target))
+        plan.explanation += "\n" + explain(*traffic, problem.inputs.size());
+  return known.emplace(std::move(request), std::move(plans)).first->second;
+}
+
+} // namespace mlir::gpuprim

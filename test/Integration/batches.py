@@ -1,0 +1,56 @@
+# RUN: %python %s
+"""Independent problems share a launch, and each gets its own values."""
+
+import numpy as np
+from harness import Program, integers, main, same
+
+COLUMNS = "#gpuprim.layout<ba>"
+TYPES = {"f32": np.float32, "f16": np.float16, "i8": np.int8}
+
+
+def transposes(shapes, elements):
+    pairs = list(zip(shapes, elements, strict=True))
+    sources = [f"tensor<{shape}x{element}>" for shape, element in pairs]
+    results = [f"tensor<{shape}x{element}, {COLUMNS}>" for shape, element in pairs]
+    arguments = ", ".join(f"%a{i}: {source}" for i, source in enumerate(sources))
+    ops = [
+        f"%r{i} = gpuprim.reorder %a{i} : {sources[i]} -> {results[i]}"
+        for i in range(len(pairs))
+    ]
+    names = ", ".join(f"%r{i}" for i in range(len(pairs)))
+    return Program(f"""
+      func.func @f({arguments}) -> ({", ".join(results)}) {{
+        {" ".join(ops)}
+        return {names} : {", ".join(results)}
+      }}""")
+
+
+def check(program, shapes, elements):
+    inputs = [integers(s, TYPES[e]) for s, e in zip(shapes, elements, strict=True)]
+    for result, source in zip(program.run(*inputs), inputs, strict=True):
+        same(result, source.T)
+
+
+def test_problems_of_unlike_sizes():
+    shapes = [(256, 512), (2, 3), (64, 48), (64, 48), (1024, 16)]
+    elements = ["f32", "i8", "f16", "f16", "i8"]
+    program = transposes([f"{r}x{c}" for r, c in shapes], elements)
+    assert program.launches == 1
+    check(program, shapes, elements)
+
+
+def test_more_buffers_than_a_kernel_takes():
+    program = transposes(["2x3"] * 100, ["f32"] * 100)
+    assert program.launches == 2
+    check(program, [(2, 3)] * 100, ["f32"] * 100)
+
+
+def test_run_time_sizes():
+    elements = ["f32", "f32"]
+    program = transposes(["?x128", "128x?"], elements)
+    # Together; then apart, since one is short or empty.
+    for rows, columns in (96, 200), (3, 200), (96, 0):
+        check(program, [(rows, 128), (128, columns)], elements)
+
+
+main(globals())
