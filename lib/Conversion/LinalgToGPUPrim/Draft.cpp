@@ -2,6 +2,7 @@
 #include "Draft.h"
 
 #include "../../Dialect/Transforms/FusedBuilder.h"
+#include "Scalars.h"
 
 #include "gpuprim/Dialect/IR/AffineIndex.h"
 
@@ -98,11 +99,12 @@ bool Draft::isNeverRead(const Read &read) {
 
 Value Draft::read(Value tensor, ArrayRef<AffineExpr> index,
                   ArrayRef<AffineExpr> where) {
-  Type type = getSignlessType(getElementTypeOrSelf(tensor));
+  Type type = getBodyType(tensor.getType());
   Read read{tensor, Indices(index), dropProven(where)};
-  bool isNever = isNeverRead(read);
-  if (type.isIntOrFloat()) {
-    if (TypedAttr known = isNever ? getZeroAttr(type) : getSplatValue(tensor))
+  // An op on any other elements is going to be left.
+  if (getElementTypeOrSelf(tensor).isIntOrFloat()) {
+    if (TypedAttr known =
+            isNeverRead(read) ? getZeroAttr(type) : getSplatValue(tensor))
       return arith::ConstantOp::create(*this, known);
     read.index = Indices(
         simplifyIndexMap(getMap(index), getType().getShape()).getResults());

@@ -1,0 +1,131 @@
+// What is left stays exactly as it was, and a remark says why.
+// DEFINE: %{opt} = gpuprim-opt --allow-unregistered-dialect
+// RUN: grep -v '^ *//' %s > %t.mlir
+// RUN: %{opt} %t.mlir -o %t.before
+// RUN: %{opt} %s --gpuprim-import='target=xe-hpg remarks=true' --verify-diagnostics -o %t.after
+// RUN: diff %t.before %t.after
+// RUN: %{opt} %t.mlir --gpuprim-import=target=xe-hpg -o %t.after 2>&1 | count 0
+// RUN: not %{opt} %t.mlir --gpuprim-import=target=xe9 2>&1 | FileCheck %s
+// CHECK: unknown target 'xe9'
+
+#i = affine_map<(i) -> (i)>
+#ab = affine_map<(a, b) -> (a, b)>
+!t = tensor<8xf32>
+
+func.func private @callee(f32) -> f32
+
+func.func @other_work(%x: tensor<8x8xf32>, %row: !t, %buffer: memref<8xf32>) -> (tensor<8x8xf32>, !t, !t) {
+  // expected-remark @+1 {{left linalg.matmul: it has a reduction}}
+  %0 = linalg.matmul ins(%x, %x : tensor<8x8xf32>, tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) -> tensor<8x8xf32>
+  // expected-remark @+1 {{left linalg.exp: it works on memrefs}}
+  linalg.exp ins(%buffer : memref<8xf32>) outs(%buffer : memref<8xf32>)
+  // expected-remark @+1 {{left other.op: it is not among the ops that gpuprim imports}}
+  %1 = "other.op"(%row) : (!t) -> !t
+  // expected-remark @+1 {{it writes an element more than once}}
+  %2 = linalg.generic {indexing_maps = [#ab, affine_map<(a, b) -> (a)>], iterator_types = ["parallel", "parallel"]}
+      ins(%x : tensor<8x8xf32>) outs(%row : !t) {
+  ^bb0(%in: f32, %out: f32):
+    linalg.yield %in : f32
+  } -> !t
+  return %0, %1, %2 : tensor<8x8xf32>, !t, !t
+}
+
+func.func @scatter(%x: !t, %y: tensor<15xf32>) -> tensor<15xf32> {
+  // expected-remark @+1 {{the map of a result is not a permutation}}
+  %r = linalg.generic {indexing_maps = [#i, affine_map<(i) -> (i * 2)>], iterator_types = ["parallel"]}
+      ins(%x : !t) outs(%y : tensor<15xf32>) {
+  ^bb0(%in: f32, %out: f32):
+    linalg.yield %in : f32
+  } -> tensor<15xf32>
+  return %r : tensor<15xf32>
+}
+
+func.func @bodies(%x: !t, %ids: tensor<?xi64>, %y: tensor<?xf32>, %scale: f32) -> (!t, !t, tensor<?xf32>, !t) {
+  // expected-remark @+1 {{its body holds func.call}}
+  %call = linalg.map ins(%x : !t) outs(%x : !t) (%in: f32, %out: f32) {
+    %0 = arith.mulf %in, %scale : f32
+    %1 = func.call @callee(%0) : (f32) -> f32
+    linalg.yield %1 : f32
+  }
+  // expected-remark @+1 {{its body holds a cf.assert, and a kernel cannot abort}}
+  %check = linalg.map ins(%x : !t) outs(%x : !t) (%in: f32, %out: f32) {
+    %0 = arith.cmpf one, %in, %scale : f32
+    cf.assert %0, "equal"
+    linalg.yield %in : f32
+  }
+  // expected-remark @+1 {{it gathers}}
+  %gather = linalg.map ins(%ids : tensor<?xi64>) outs(%y : tensor<?xf32>) (%id: i64, %out: f32) {
+    %0 = arith.index_cast %id : i64 to index
+    %1 = tensor.extract %x[%0] : !t
+    linalg.yield %1 : f32
+  }
+  // An index of 2 bits wraps around.
+  // expected-remark @+1 {{it gathers}}
+  %wrapped = linalg.map outs(%x : !t) (%out: f32) {
+    %0 = linalg.index 0 : index
+    %1 = arith.index_cast %0 : index to i2
+    %2 = arith.index_castui %1 : i2 to index
+    %3 = tensor.extract %x[%2] : !t
+    linalg.yield %3 : f32
+  }
+  return %call, %check, %gather, %wrapped : !t, !t, tensor<?xf32>, !t
+}
+
+func.func @beyond_kernels(%x: !t) -> (!t, tensor<8xf16>) {
+  // expected-remark @+1 {{target xe-hpg has no f64}}
+  %wide = linalg.map ins(%x : !t) outs(%x : !t) (%in: f32, %out: f32) {
+    %0 = arith.extf %in : f32 to f64
+    %1 = math.sqrt %0 : f64
+    %2 = arith.truncf %1 : f64 to f32
+    linalg.yield %2 : f32
+  }
+  // expected-remark @+1 {{kernels round only to nearest even}}
+  %cut = arith.truncf %x toward_zero : !t to tensor<8xf16>
+  return %wide, %cut : !t, tensor<8xf16>
+}
+
+func.func @types(%nibbles: tensor<8xi4>, %sizes: tensor<8xindex>, %complex: tensor<8xcomplex<f32>>,
+                 %any: tensor<*xf32>, %encoded: tensor<8xf32, "mine">, %deep: tensor<1x1x1x1x1x1x1x1x1x1x1x1x2xf32>) {
+  // expected-remark @+1 {{upstream gives each element of tensor<8xi4> a byte, and gpuprim half of one}}
+  %0 = arith.extui %nibbles : tensor<8xi4> to tensor<8xi8>
+  // expected-remark @+1 {{gpuprim has no element type index}}
+  %1 = arith.index_cast %sizes : tensor<8xindex> to tensor<8xi32>
+  // expected-remark @+1 {{gpuprim has no element type complex<f32>}}
+  %2 = tensor.extract_slice %complex[0] [2] [1] : tensor<8xcomplex<f32>> to tensor<2xcomplex<f32>>
+  // expected-remark @+1 {{tensor<*xf32> is not a ranked tensor}}
+  %3 = arith.negf %any : tensor<*xf32>
+  // expected-remark @+1 {{has an encoding}}
+  %4 = arith.negf %encoded : tensor<8xf32, "mine">
+  // expected-remark @+1 {{the rank must be at most 12}}
+  %5 = arith.negf %deep : tensor<1x1x1x1x1x1x1x1x1x1x1x1x2xf32>
+  return
+}
+
+func.func @shape_in_a_tensor(%x: !t, %shape: tensor<2xi64>) -> tensor<?x?xf32> {
+  // expected-remark @+1 {{its shape is in a tensor that is made at run time}}
+  %r = tensor.reshape %x(%shape) : (!t, tensor<2xi64>) -> tensor<?x?xf32>
+  return %r : tensor<?x?xf32>
+}
+
+// No launch can be made from these regions.
+func.func @not_host_code(%x: !t, %n: index) {
+  "other.region"() ({
+    %0 = arith.negf %x : !t
+    "other.yield"(%0) : (!t) -> ()
+  }) : () -> ()
+  scf.forall (%i) in (4) {
+    %0 = arith.negf %x : !t
+  }
+  gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {
+    %0 = arith.negf %x : !t
+    gpu.terminator
+  }
+  return
+}
+
+module @nested {
+  func.func @f(%x: !t) -> !t {
+    %r = arith.negf %x : !t
+    return %r : !t
+  }
+}
