@@ -51,6 +51,7 @@ if(GPUPRIM_BUILD_COMPILER)
 endif()
 
 add_subdirectory(lib)
+add_subdirectory(python)
 add_subdirectory(tools)
 
 if(GPUPRIM_BUILD_COMPILER AND PROJECT_IS_TOP_LEVEL)

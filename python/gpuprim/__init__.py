@@ -1,0 +1,39 @@
+"""oneDNN's memory-bound primitives as fused GPU kernels, on NumPy and torch."""
+
+from ._bundle import Bundle, Function, compile
+from ._devices import DeviceInfo, devices, set_device
+from ._errors import CompileError, Error
+from ._fuse import explain, fuse
+from ._packed import Packed
+from ._primitives import (
+    binary,
+    eltwise,
+    prelu,
+    reorder,
+    rnn_weights_reorder,
+    shuffle,
+    sum,
+)
+from ._trace import Tensor
+
+__all__ = [
+    "Bundle",
+    "CompileError",
+    "DeviceInfo",
+    "Error",
+    "Function",
+    "Packed",
+    "Tensor",
+    "binary",
+    "compile",
+    "devices",
+    "eltwise",
+    "explain",
+    "fuse",
+    "prelu",
+    "reorder",
+    "rnn_weights_reorder",
+    "set_device",
+    "shuffle",
+    "sum",
+]

@@ -1,0 +1,13 @@
+"""The exceptions that stand for the C interface's status codes."""
+
+
+class Error(RuntimeError):
+    """The runtime or a driver refused something, or failed."""
+
+    __module__ = "gpuprim"
+
+
+class CompileError(Error):
+    """The compiler refused an op or a source. The message has its diagnostics."""
+
+    __module__ = "gpuprim"

@@ -1,0 +1,65 @@
+"""Checks that an array is what a compiled function declares."""
+
+import functools
+import re
+
+from ._compiler import compile_source
+from ._executable import load_bundle, read_signature
+from ._library import Handle
+from ._types import LETTERS, Shape, TensorType, dense_strides
+from ._views import View, same_strides
+
+_UNBLOCKED = re.compile(r"([a-l]*)(?:, strides = \[(.*?)\])?(?:, offset = [0?])?")
+
+
+@functools.lru_cache(maxsize=256)
+def _canonical_layout(tensor: TensorType, target: str) -> str:
+    """Only the compiler knows that nChw16c is aBcd16b."""
+    source = f"func.func @f(%x: {tensor}) {{ return }}"
+    bundle = load_bundle(compile_source(source.encode(), [target]).bundle)
+    arguments, _ = read_signature(Handle("function", "find", bundle, None, None))
+    return arguments[0].type.layout
+
+
+def _has_layout(layout: str, shape: Shape, strides: Shape) -> bool:
+    match = _UNBLOCKED.fullmatch(layout)
+    if match is None:
+        return False
+    if match[2]:
+        texts = zip(match[2].split(", "), strides, strict=True)
+        wanted = tuple(step if text == "?" else int(text) for text, step in texts)
+    else:
+        order = [LETTERS.index(letter) for letter in match[1]] or range(len(shape))
+        steps = dense_strides(tuple(shape[dim] for dim in order))
+        wanted = tuple(steps[order.index(dim)] for dim in range(len(shape)))
+    return same_strides(shape, strides, wanted)
+
+
+def _matches(declared: TensorType, view: View, target: str) -> bool:
+    shape, dtype, layout = view.signature.type
+    if dtype != declared.dtype or len(shape) != len(declared.shape):
+        return False
+    if any(
+        want not in (-1, size) for want, size in zip(declared.shape, shape, strict=True)
+    ):
+        return False
+    if view.strides is not None:
+        return _has_layout(declared.layout, shape, view.strides)
+    wanted = declared.layout or LETTERS[: len(shape)]
+    return layout == declared.layout or wanted == (
+        _canonical_layout(view.signature.type, target) or LETTERS[: len(shape)]
+    )
+
+
+def check_argument(index: int, declared: TensorType, view: View, target: str) -> None:
+    if _matches(declared, view, target):
+        return
+    found = view.signature.type
+    if view.strides is None:
+        description = f"a Packed {found}"
+    else:
+        description = f"{found.dtype} of shape {found.shape} and strides {view.strides}"
+    raise TypeError(
+        f"argument {index} must be {declared}, and is {description}. gpuprim.reorder "
+        "changes a type or a layout, and gpuprim.Packed declares one"
+    )

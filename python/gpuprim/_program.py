@@ -1,0 +1,116 @@
+"""A finished trace: its MLIR, and where its arguments and results come from."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ._compiler import compile_source
+from ._devices import Device, open_devices
+from ._executable import Executable, load_bundle
+from ._nested import map_leaves
+from ._places import Place
+from ._trace import Argument, Scalar, Tensor, Trace
+from ._views import View, common_place, view_of
+
+# Kernels take memory, so a program that sees ever new shapes must drop old ones.
+CACHE_SIZE = 256
+
+
+@functools.lru_cache(maxsize=CACHE_SIZE)
+def _executable(source: str, device: Device) -> Executable:
+    bundle = compile_source(source.encode(), [device.info.target]).bundle
+    return Executable(device, load_bundle(bundle), "traced")
+
+
+@dataclass(frozen=True)
+class _Slot:
+    """A position among the arguments, which the results follow."""
+
+    index: int
+
+
+def _declare(argument: Argument, results: list[Tensor]) -> str:
+    attributes = f"gpuprim.alignment = {argument.signature.alignment}"
+    if argument.tensor in results:
+        if argument.signature.irregular:
+            raise ValueError("the strides of `out` are negative, or interleave")
+        attributes += f", gpuprim.tied = {results.index(argument.tensor)}"
+    return f"{argument.value.name}: {argument.value.type} {{{attributes}}}"
+
+
+def _print_function(trace: Trace, results: list[Tensor]) -> str:
+    values = [trace.read(tensor) for tensor in results]
+    declared = {argument.tensor: argument.signature for argument in trace.arguments}
+    types = [
+        f"{value.type} {{gpuprim.alignment = {declared[tensor].alignment}}}"
+        if tensor in declared
+        else str(value.type)
+        for tensor, value in zip(results, values, strict=True)
+    ]
+    arguments = ", ".join(_declare(argument, results) for argument in trace.arguments)
+    returned = ", ".join(value.name for value in values)
+    if values:
+        returned += " : " + ", ".join(str(value.type) for value in values)
+    header = f"func.func @traced({arguments}) -> ({', '.join(types)}) {{"
+    return "\n  ".join([header, *trace.body, f"return {returned}"]) + "\n}\n"
+
+
+class Program:
+    def __init__(self, trace: Trace, returned: Any) -> None:
+        inputs = [argument.tensor for argument in trace.arguments]
+        results = [tensor for tensor in inputs if tensor in trace.written]
+
+        def to_slot(leaf: Any) -> Any:
+            if not isinstance(leaf, Tensor):
+                return leaf
+            if leaf not in inputs + results:
+                results.append(leaf)
+            return _Slot((inputs + results).index(leaf))
+
+        self._returned = map_leaves(to_slot, returned)
+        self._source = _print_function(trace, results)
+        # Parameters come first.
+        self._captured = [a for a in trace.arguments if a.source is not None]
+        self._scalars: dict[tuple[Place, int], View] = {}
+
+    def _view_captured(self) -> dict[int, View]:
+        views = {}
+        for index, argument in enumerate(self._captured):
+            if not isinstance(argument.source, Scalar):
+                views[index] = view_of(argument.source)
+                if views[index].signature != argument.signature:
+                    raise ValueError(
+                        "an array that the function captured has changed its shape "
+                        "or moved; pass it as an argument"
+                    )
+        return views
+
+    def _view_scalar(self, index: int, place: Place) -> View:
+        if (place, index) not in self._scalars:
+            value, dtype = self._captured[index].source
+            array = place.empty((), dtype)
+            array[...] = value
+            self._scalars[place, index] = view_of(array)
+        return self._scalars[place, index]
+
+    def explain(self, views: Sequence[View]) -> str:
+        place = common_place([*views, *self._view_captured().values()])
+        target = open_devices.get(place.device).info.target
+        return compile_source(self._source.encode(), [target]).explanation
+
+    def run(self, arrays: Sequence[Any], views: Sequence[View]) -> Any:
+        """Takes the parameters, and returns what the traced function returned."""
+        captured = self._view_captured()
+        place = common_place([*views, *captured.values()])
+        arrays = [*arrays, *(argument.source for argument in self._captured)]
+        views = list(views) + [
+            captured.get(index) or self._view_scalar(index, place)
+            for index in range(len(self._captured))
+        ]
+        executable = _executable(self._source, open_devices.get(place.device))
+        slots = arrays + executable.run(arrays, views, place)
+        return map_leaves(
+            lambda leaf: slots[leaf.index] if isinstance(leaf, _Slot) else leaf,
+            self._returned,
+        )

@@ -1,0 +1,147 @@
+"""Describes any array that a caller passes as a buffer and a tensor type."""
+
+import functools
+import sys
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._packed import Packed
+from ._places import ALIGNMENT, NumPyPlace, Place, TorchPlace
+from ._types import LETTERS, Shape, TensorType, bits_of, dense_strides
+
+
+class Signature(NamedTuple):
+    """All that a kernel is specialized for."""
+
+    type: TensorType
+    alignment: int
+    # Strides that no layout can say, since they are negative or interleave.
+    irregular: Shape | None = None
+
+
+class View(NamedTuple):
+    signature: Signature
+    # The lowest address, and the bytes from there to the end of the last element.
+    address: int
+    size: int
+    # None for a `Packed`.
+    strides: Shape | None
+    writable: bool
+    place: Place
+    owner: object
+
+
+def is_array(value: object) -> bool:
+    if isinstance(value, np.generic):
+        return False
+    return isinstance(value, Packed) or hasattr(value, "__dlpack__")
+
+
+def _place_of(array: Any) -> Place:
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(array, torch.Tensor):
+        return TorchPlace(torch, array.device)
+    if not is_array(array):
+        raise TypeError(f"expected an array or a tensor, not {type(array).__name__}")
+    return NumPyPlace()
+
+
+def common_place(views: Iterable[View]) -> Place:
+    """Results go where the first array is."""
+    places = [view.place for view in views] or [NumPyPlace()]
+    if len(names := {place.device or "the host" for place in places}) > 1:
+        raise ValueError(f"one call has arrays on {' and '.join(sorted(names))}")
+    return places[0]
+
+
+def same_strides(shape: Shape, first: Shape, second: Shape) -> bool:
+    steps = zip(shape, first, second, strict=True)
+    return 0 in shape or all(size == 1 or a == b for size, a, b in steps)
+
+
+@functools.lru_cache(maxsize=1024)
+def span(shape: Shape, strides: Shape) -> tuple[int, int]:
+    """The elements before the first logical one, and those reached in all."""
+    if 0 in shape:
+        return 0, 0
+    reaches = [(size - 1) * step for size, step in zip(shape, strides, strict=True)]
+    return -sum(min(reach, 0) for reach in reaches), 1 + sum(map(abs, reaches))
+
+
+@functools.lru_cache(maxsize=1024)
+def _strided_layout(shape: Shape, strides: Shape) -> str | None:
+    """None if some stride does not step over all that smaller ones reach."""
+    if same_strides(shape, strides, dense_strides(shape)):
+        return ""
+    reach = 1
+    for step, size in sorted(zip(strides, shape, strict=True)):
+        if size > 1 and step != 0:
+            if step < reach:
+                return None
+            reach += (size - 1) * step
+    steps = zip(shape, strides, strict=True)
+    tidy = [step if size > 1 else reach for size, step in steps]
+    return f"{LETTERS[: len(shape)]}, strides = {tidy}"
+
+
+def _alignment(address: int, least: int, place: Place) -> int:
+    """Few values, since each is another kernel. A CPU gains nothing from more."""
+    promises = (ALIGNMENT, 16) if place.device else ()
+    return next((size for size in promises if address % size == 0), least)
+
+
+def _view_array(array: Any) -> View:
+    place = _place_of(array)
+    address, shape, strides, dtype, writable, owner = place.read(array)
+    if len(shape) > len(LETTERS):
+        raise ValueError(f"the rank is {len(shape)}, and at most {len(LETTERS)} works")
+    width = bits_of(dtype) // 8
+    if width == 0:
+        raise TypeError(f"{dtype} must be two to a byte, in a gpuprim.Packed")
+    before, count = span(shape, strides)
+    address -= before * width
+    layout = _strided_layout(shape, strides)
+    signature = Signature(
+        TensorType(shape, dtype, layout or ""),
+        _alignment(address, width, place),
+        strides if layout is None else None,
+    )
+    return View(signature, address, count * width, strides, writable, place, owner)
+
+
+def _view_packed(packed: Packed) -> View:
+    data = _view_array(packed.data)
+    if data.signature.type.layout or data.signature.irregular:
+        raise ValueError("the data of a gpuprim.Packed must be contiguous")
+    bits = max(bits_of(packed.dtype), 32 if "compensation" in packed.layout else 8)
+    signature = Signature(
+        TensorType(packed.shape, packed.dtype, packed.layout),
+        _alignment(data.address, bits // 8, data.place),
+    )
+    return data._replace(signature=signature, strides=None)
+
+
+def view_of(array: Any) -> View:
+    return _view_packed(array) if isinstance(array, Packed) else _view_array(array)
+
+
+class Distinct:
+    """Numbers arrays, so that two views of the same elements are one argument."""
+
+    def __init__(self) -> None:
+        self.arrays: list[Any] = []
+        self.views: list[View] = []
+        self._numbers: dict[tuple[int, Signature], int] = {}
+
+    def add(self, array: Any) -> int:
+        view = view_of(array)
+        key = (view.address if view.size else id(array), view.signature)
+        number = self._numbers.setdefault(key, len(self.views))
+        if number == len(self.views):
+            self.arrays.append(array)
+            self.views.append(view)
+        elif view.writable:
+            self.arrays[number], self.views[number] = array, view
+        return number

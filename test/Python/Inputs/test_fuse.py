@@ -1,0 +1,112 @@
+"""Tracing, its cache, threads and memory."""
+
+import concurrent.futures
+import gc
+import os
+import unittest
+import weakref
+
+import gpuprim as gp
+import numpy as np
+from arrays import same, values
+
+
+def chain(x, bias, scale):
+    positive = gp.eltwise("relu", gp.binary("add", x, bias))
+    return gp.reorder(gp.shuffle(positive, 1, 2), "int8", dst_scale=scale)
+
+
+def expect_chain(x, bias, scale):
+    positive = np.maximum(x + bias, 0)[:, [0, 2, 4, 1, 3, 5]]
+    return np.rint(positive / scale).astype(np.int8)
+
+
+def resident_bytes():
+    with open("/proc/self/statm") as file:
+        return int(file.read().split()[1]) * os.sysconf("SC_PAGESIZE")
+
+
+class Fuse(unittest.TestCase):
+    def test_a_chain_is_one_launch(self):
+        x, bias = values(5, 6)[::-1], values(12)[::2]
+        same(gp.fuse(chain)(x, bias, 0.5), expect_chain(x, bias, 0.5))
+        same(chain(x, bias, 0.5), expect_chain(x, bias, 0.5))
+        self.assertIn("launches: 1\n", gp.explain(chain, x, bias, 0.5))
+
+    def test_traces_once_for_each_signature(self):
+        traced = []
+
+        @gp.fuse
+        def scaled(x, factor):
+            traced.append(x.shape)
+            return gp.binary("mul", x, factor)
+
+        for x, factor, count in [
+            (values(3, 3), 2.0, 1),
+            (values(3, 3), 2.0, 1),
+            (values(3, 3).T, 2.0, 2),
+            (values(3, 3), 0.0, 3),
+            (values(3, 3), -0.0, 4),
+            (values(3, 3), values(), 5),
+            (values(3, 3), values(), 5),
+        ]:
+            factor = factor if isinstance(factor, float) else np.asarray(factor)
+            self.assertEqual(scaled(x, factor).tobytes(), (x * factor).tobytes())
+            self.assertEqual(len(traced), count)
+
+    def test_out_is_seen_by_later_ops(self):
+        @gp.fuse
+        def step(state, update):
+            old = gp.reorder(state)
+            gp.binary("add", state, update, out=state)
+            return {"state": state, "pair": (old, gp.eltwise("abs", state)), "n": 1}
+
+        state = values(9)
+        for update in (values(9), state):
+            old, new = state.copy(), state + update
+            result = step(state, update)
+            self.assertIs(result["state"], state)
+            same(state, new)
+            same(np.stack(result["pair"]), np.stack([old, abs(new)]))
+
+    def test_a_captured_array_is_read_at_each_call(self):
+        weights = values(9)
+        inner = gp.fuse(lambda: gp.eltwise("abs", weights))
+        outer = gp.fuse(lambda xs: gp.sum([*xs, inner()]))
+        for x in (weights, values(9)):
+            same(outer([x, x]), 2 * x + abs(weights))
+            weights += 1
+
+    def test_misuse_of_tensors(self):
+        escaped = []
+        gp.fuse(escaped.append)(values(3))
+        with self.assertRaisesRegex(ValueError, "has left the call"):
+            gp.reorder(escaped[0])
+        with self.assertRaisesRegex(TypeError, "no values"):
+            gp.fuse(np.asarray)(values(3))
+        with self.assertRaisesRegex(gp.CompileError, r"test_fuse\.py:\d+"):
+            gp.fuse(lambda x: gp.shuffle(x, 0, 2))(values(3))
+
+    def test_threads(self):
+        fused, bias = gp.fuse(chain), values(6)
+        inputs = [values(1 + index % 3, 6) for index in range(200)]
+        with concurrent.futures.ThreadPoolExecutor(8) as pool:
+            results = pool.map(lambda x: fused(x, bias, 0.5), inputs)
+            for x, result in zip(inputs, results, strict=True):
+                same(result, expect_chain(x, bias, 0.5))
+
+    def test_calls_keep_nothing(self):
+        fused, x, bias = gp.fuse(chain), values(1, 6), values(6)
+        references = [weakref.ref(a) for a in (x, fused(x, bias, 0.5), gp.reorder(x))]
+        del x
+        self.assertEqual([reference() for reference in references], [None] * 3)
+
+        def measure():
+            for _ in range(1000):
+                fused(values(1, 6), bias, 0.5)
+            gc.collect()
+            return len(gc.get_objects()), resident_bytes()
+
+        (objects, size), (later_objects, later_size) = measure(), measure()
+        self.assertLess(later_objects - objects, 20)
+        self.assertLess(later_size - size, 500_000)
