@@ -123,14 +123,16 @@ private:
         loaded[(item * units) + unit] = (source * 8) + (unit * unitBits);
     }
     int64_t wordUnits = stage.getWordBytes() * 8 / unitBits;
-    for (int64_t unit = 0; unit < stage.items * units; ++unit) {
-      variables[ItemVariable] = unit / units;
-      variables[LaneVariable] = unit % units / wordUnits;
-      auto target =
-          static_cast<size_t>((get(stage.target) * 2) + (unit % wordUnits));
-      if (target >= slm.size() || slm[target])
-        return makeError("a stage collides or leaves SLM at ", target / 2);
-      slm[target] = loaded[unit + (get(stage.shift) / unitBits)];
+    for (int64_t first = 0; first < stage.items * units; first += wordUnits) {
+      variables[ItemVariable] = first / units;
+      variables[LaneVariable] = first % units / wordUnits;
+      auto target = static_cast<size_t>(get(stage.target) * 2);
+      int64_t source = first + (get(stage.shift) / unitBits);
+      for (int64_t unit = 0; unit < wordUnits; ++unit, ++target) {
+        if (target >= slm.size() || slm[target])
+          return makeError("a stage collides or leaves SLM at ", target / 2);
+        slm[target] = loaded[source + unit];
+      }
     }
     return {};
   }
