@@ -18,6 +18,8 @@ function(write_page file title generator)
   endforeach()
   string(REGEX REPLACE " +\n" "\n" page "${page}")
   string(REGEX REPLACE "\n\n\n+" "\n\n" page "${page}")
+  # The tests of the docs want a language on every block.
+  string(REPLACE "\n\n```\n" "\n\n```text\n" page "${page}")
   string(STRIP "${page}" page)
   file(WRITE ${OUTPUT}/${file} "${page}\n")
 endfunction()

@@ -9,3 +9,15 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${GPUPRIM_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
 # The longest test starts first.
 set_tests_properties(lit PROPERTIES COST 1000)
+
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+cmake_path(GET Python3_EXECUTABLE PARENT_PATH python_folder)
+foreach(page ${PROJECT_SOURCE_DIR}/README.md ${pages})
+  cmake_path(GET page STEM name)
+  add_test(NAME Docs.${name}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/Inputs/with-install ${PROJECT_BINARY_DIR}
+      python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/Docs/check_page.py
+      ${PROJECT_BINARY_DIR} ${page})
+  set_tests_properties(Docs.${name} PROPERTIES TIMEOUT 600
+    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${python_folder})
+endforeach()

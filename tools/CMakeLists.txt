@@ -3,5 +3,7 @@ add_subdirectory(gpuprim-run)
 
 if(GPUPRIM_BUILD_COMPILER)
   add_subdirectory(gpuprim-compile)
+  add_subdirectory(gpuprim-lsp-server)
   add_subdirectory(gpuprim-opt)
+  add_subdirectory(plugin)
 endif()

@@ -6,6 +6,7 @@ gpuprim_tablegen(GPUPrimTargetGen gpuprim/Target/Passes.td
 gpuprim_add_library(GPUPrimTarget
   KernelInfo.cpp
   Portable.cpp
+  PTX/Backend.cpp
   PTX/LowerToNVVM.cpp
   PTX/Serialize.cpp
   SerializeKernels.cpp
@@ -17,5 +18,7 @@ gpuprim_add_library(GPUPrimTarget
   DEPENDS GPUPrimTargetGen)
 target_link_libraries(GPUPrimTarget PRIVATE
   $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers>)
+set_property(SOURCE PTX/Backend.cpp PROPERTY COMPILE_DEFINITIONS
+  GPUPRIM_ENABLE_NVPTX=$<BOOL:${GPUPRIM_ENABLE_NVPTX}>)
 
 add_subdirectory(Bundle)

@@ -1,6 +1,7 @@
 // Runs LLVM's NVPTX back end on a kernel. The driver optimizes PTX again, so
 // none of LLVM's middle end runs.
 #include "../Serializers.h"
+#include "Backend.h"
 #include "LowerToNVVM.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -13,10 +14,7 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
-
-#include <mutex>
 
 namespace mlir::gpuprim {
 
@@ -26,13 +24,9 @@ constexpr int64_t warpSize = 32;
 
 FailureOr<std::unique_ptr<llvm::TargetMachine>>
 createTargetMachine(Location loc, StringRef chip) {
-  static std::once_flag initialized;
-  std::call_once(initialized, [] {
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
-  });
+  if (!initializeNVPTX())
+    return emitError(loc, "cannot write PTX, since gpuprim was built without "
+                          "LLVM's NVPTX back end");
   llvm::Triple triple("nvptx64-nvidia-cuda");
   std::string error;
   const llvm::Target *target =

@@ -1,0 +1,1 @@
+gpuprim_add_tool(gpuprim-lsp-server main.cpp LINK GPUPrimCompiler)
