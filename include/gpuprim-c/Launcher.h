@@ -20,9 +20,10 @@ typedef struct gpuprim_kernel {
   /// PTX has no terminating zero.
   const void *code;
   size_t code_bytes;
-  /// For zeModuleCreate, and for clBuildProgram on a GPU.
+  /// For zeModuleCreate and clBuildProgram. PTX needs none.
   const char *level_zero_build_flags;
-  const char *opencl_build_flags;
+  const char *opencl_gpu_build_flags;
+  const char *opencl_cpu_build_flags;
   size_t argument_count;
   /// Groups, and the grid of them, have one dimension.
   size_t group_size;

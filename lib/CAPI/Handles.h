@@ -66,10 +66,15 @@ struct gpuprim_bundle {
 struct gpuprim_function {
   explicit gpuprim_function(gpuprim::runtime::Function found);
 
+  struct BuildFlags {
+    std::string levelZero;
+    std::string openClGpu;
+    std::string openClCpu;
+  };
+
   gpuprim::runtime::Function function;
   /// For each kernel.
-  std::vector<std::string> levelZeroFlags;
-  std::vector<std::string> openClFlags;
+  std::vector<BuildFlags> buildFlags;
 };
 
 struct gpuprim_plan {

@@ -5,13 +5,13 @@
 
 gpuprim_function::gpuprim_function(gpuprim::runtime::Function found)
     : function(std::move(found)) {
+  using namespace gpuprim::runtime;
   for (const gpuprim::bundle::KernelT *kernel : function.getKernels()) {
-    bool isSpirv = kernel->format == gpuprim::bundle::KernelFormat::Spirv;
-    levelZeroFlags.push_back(
-        isSpirv ? gpuprim::runtime::getLevelZeroBuildFlags(*kernel) : "");
-    openClFlags.push_back(
-        isSpirv ? gpuprim::runtime::getOpenClBuildFlags(*kernel, /*isGpu=*/true)
-                : "");
+    BuildFlags &flags = buildFlags.emplace_back();
+    if (kernel->format == gpuprim::bundle::KernelFormat::Spirv)
+      flags = {getLevelZeroBuildFlags(*kernel),
+               getOpenClBuildFlags(*kernel, /*isGpu=*/true),
+               getOpenClBuildFlags(*kernel, /*isGpu=*/false)};
   }
 }
 
@@ -26,21 +26,22 @@ gpuprim_status gpuprim_function_get_kernel(const gpuprim_function *function,
     const auto &kernels = function->function.getKernels();
     GPUPRIM_TRY(checkIndex("kernel", index, kernels.size()));
     const bundle::KernelT &source = *kernels[index];
-    return writeStruct(
-        "kernel", kernel,
-        {.name = source.name.c_str(),
-         .code = source.binary.data(),
-         .code_bytes = source.binary.size(),
-         .level_zero_build_flags = function->levelZeroFlags[index].c_str(),
-         .opencl_build_flags = function->openClFlags[index].c_str(),
-         .argument_count = source.arguments.size(),
-         .group_size = source.groupSize,
-         .sub_group_size = source.subGroupSize,
-         .slm_bytes = source.slmBytes,
-         .format = source.format == bundle::KernelFormat::Spirv
-                       ? GPUPRIM_FORMAT_SPIRV
-                       : GPUPRIM_FORMAT_PTX,
-         .needs_f64 = source.needsF64});
+    const gpuprim_function::BuildFlags &flags = function->buildFlags[index];
+    return writeStruct("kernel", kernel,
+                       {.name = source.name.c_str(),
+                        .code = source.binary.data(),
+                        .code_bytes = source.binary.size(),
+                        .level_zero_build_flags = flags.levelZero.c_str(),
+                        .opencl_gpu_build_flags = flags.openClGpu.c_str(),
+                        .opencl_cpu_build_flags = flags.openClCpu.c_str(),
+                        .argument_count = source.arguments.size(),
+                        .group_size = source.groupSize,
+                        .sub_group_size = source.subGroupSize,
+                        .slm_bytes = source.slmBytes,
+                        .format = source.format == bundle::KernelFormat::Spirv
+                                      ? GPUPRIM_FORMAT_SPIRV
+                                      : GPUPRIM_FORMAT_PTX,
+                        .needs_f64 = source.needsF64});
   });
 }
 
