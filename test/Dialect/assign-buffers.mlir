@@ -45,19 +45,21 @@ func.func @tied_and_read_elsewhere(%x: tensor<4x6xf32> {gpuprim.tied = 0}) -> te
 
 // -----
 
-// Three intermediates of 100 bytes take two aligned slots.
+// Three intermediates of 100 bytes take two aligned slots. The fourth replaces
+// the elements that it is computed from.
 // CHECK-LABEL: func @reuses_slots
 // CHECK-SAME: %[[WORK:[^:]*]]: memref<?xi8> {gpuprim.workspace})
 // CHECK: gpuprim.require bytes(%c100, %c100, %c256)
 // CHECK-COUNT-2: gpuprim.view %[[WORK]][%c0]
 // CHECK-COUNT-2: gpuprim.view %[[WORK]][%c128]
-// CHECK-COUNT-2: gpuprim.view %[[WORK]][%c0]
+// CHECK-COUNT-4: gpuprim.view %[[WORK]][%c0]
 func.func @reuses_slots(%x: tensor<25xf32>) -> tensor<25xf32> {
   %a = gpuprim.eltwise exp %x : tensor<25xf32> -> tensor<25xf32>
-  %b = gpuprim.eltwise log %a : tensor<25xf32> -> tensor<25xf32>
-  %c = gpuprim.eltwise abs %b : tensor<25xf32> -> tensor<25xf32>
-  %d = gpuprim.eltwise sqrt %c : tensor<25xf32> -> tensor<25xf32>
-  return %d : tensor<25xf32>
+  %b = gpuprim.shuffle %a {axis = 0, group_size = 5} : tensor<25xf32> -> tensor<25xf32>
+  %c = gpuprim.shuffle %b {axis = 0, group_size = 5} : tensor<25xf32> -> tensor<25xf32>
+  %d = gpuprim.eltwise abs %c : tensor<25xf32> -> tensor<25xf32>
+  %e = gpuprim.eltwise sqrt %d : tensor<25xf32> -> tensor<25xf32>
+  return %e : tensor<25xf32>
 }
 
 // -----

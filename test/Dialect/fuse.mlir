@@ -94,29 +94,22 @@ func.func @physical_order_becomes_a_map(%x: !f32) -> tensor<12x4xf32> {
   return %2 : tensor<12x4xf32>
 }
 
-// CHECK-LABEL: @cheap_producer_is_recomputed
-// CHECK-COUNT-2: gpuprim.fused ins(%arg0 :
-func.func @cheap_producer_is_recomputed(%x: !i8) -> (!f32, !f32) {
-  %0 = gpuprim.reorder %x : !i8 -> !f32
-  %1 = gpuprim.eltwise abs %0 : !f32 -> !f32
-  %2 = gpuprim.eltwise exp %0 : !f32 -> !f32
-  return %1, %2 : !f32, !f32
-}
-
-// CHECK-LABEL: @costly_producer_is_stored
-// CHECK: %[[STORED:.*]] = gpuprim.fused ins(%arg0 :
-// CHECK-COUNT-2: gpuprim.fused ins(%[[STORED]] :
-func.func @costly_producer_is_stored(%x: !f32) -> (!f32, !f32) {
+// CHECK-LABEL: @shared_producer_is_computed_once
+// CHECK: %{{.*}}:2 = gpuprim.fused ins(%arg0 :
+// CHECK: gpuprim.convert
+// CHECK-NOT: gpuprim.convert
+// CHECK: return
+func.func @shared_producer_is_computed_once(%x: !f32) -> (!f32, !f32) {
   %0 = gpuprim.reorder %x : !f32 -> !i8
   %1 = gpuprim.eltwise abs %0 : !i8 -> !f32
   %2 = gpuprim.eltwise exp %0 : !i8 -> !f32
   return %1, %2 : !f32, !f32
 }
 
-// CHECK-LABEL: @returned_producer_stays
-// CHECK: %[[STORED:.*]] = gpuprim.fused
-// CHECK: gpuprim.fused ins(%[[STORED]] :
-func.func @returned_producer_stays(%x: !f32) -> (!f32, !f32) {
+// CHECK-LABEL: @returned_producer_is_a_second_output
+// CHECK: %[[BOTH:.*]]:2 = gpuprim.fused ins(%arg0 :
+// CHECK: return %[[BOTH]]#0, %[[BOTH]]#1
+func.func @returned_producer_is_a_second_output(%x: !f32) -> (!f32, !f32) {
   %0 = gpuprim.eltwise abs %x : !f32 -> !f32
   %1 = gpuprim.eltwise exp %0 : !f32 -> !f32
   return %0, %1 : !f32, !f32

@@ -41,6 +41,57 @@ AffineExpr toAffineExpr(const IndexExpr &expr, MLIRContext *context) {
   return sum + expr.constant();
 }
 
+/// The dims and symbols of a fused op, with what its shape says of their range.
+struct BoundedSpace {
+  BoundedSpace(ArrayRef<int64_t> shape, size_t numSymbols,
+               int64_t leastExtent) {
+    for (auto [position, extent] : llvm::enumerate(shape)) {
+      int id = static_cast<int>(position);
+      bool isDynamic = ShapedType::isDynamic(extent);
+      dims.push_back(IndexExpr::variable(
+          id, {0, isDynamic ? ::gpuprim::Range::unbounded
+                            : std::max(extent, leastExtent) - 1}));
+      symbols.push_back(isDynamic ? IndexExpr::symbol(id, {.low = 1}) : extent);
+    }
+    while (symbols.size() < numSymbols)
+      symbols.push_back(
+          IndexExpr::symbol(static_cast<int>(symbols.size()), {.low = 0}));
+  }
+
+  /// All of them if `exprs` use one, and else none.
+  size_t countSymbols(ArrayRef<AffineExpr> exprs) const {
+    bool usesOne = false;
+    for (AffineExpr expr : exprs)
+      expr.walk(
+          [&](AffineExpr part) { usesOne |= isa<AffineSymbolExpr>(part); });
+    return usesOne ? symbols.size() : 0;
+  }
+
+  SmallVector<IndexExpr> dims;
+  SmallVector<IndexExpr> symbols;
+};
+
+/// Adds `value` to expressions that must all be at least 0, keeping the tighter
+/// of two parallel bounds. Fails if they cannot all be.
+LogicalResult addMargin(SmallVectorImpl<IndexExpr> &margins,
+                        const IndexExpr &value) {
+  IndexExpr holds = isAtMost(0, value);
+  if (holds.isConstant())
+    return success(holds == 1);
+  IndexExpr margin = holds.asAtom()->lhs;
+  for (const IndexExpr &known : margins) {
+    if ((known + margin).range().high < 0)
+      return failure();
+    if ((margin - known).range().low >= 0)
+      return success();
+  }
+  llvm::erase_if(margins, [&](const IndexExpr &known) {
+    return (known - margin).range().low >= 0;
+  });
+  margins.push_back(margin);
+  return success();
+}
+
 } // namespace
 
 IndexExpr toIndexExpr(AffineExpr expr, ArrayRef<IndexExpr> dims,
@@ -80,30 +131,36 @@ IndexExpr toCondition(IntegerSet set, ArrayRef<IndexExpr> dims,
 }
 
 AffineMap simplifyIndexMap(AffineMap map, ArrayRef<int64_t> shape) {
-  SmallVector<IndexExpr> dims;
-  SmallVector<IndexExpr> extents;
-  for (auto [position, extent] : llvm::enumerate(shape)) {
-    int id = static_cast<int>(position);
-    bool isDynamic = ShapedType::isDynamic(extent);
-    // A dim of extent 0 or 1 keeps its name, so identity maps stay identities.
-    dims.push_back(IndexExpr::variable(
-        id, {0, isDynamic ? ::gpuprim::Range::unbounded
-                          : std::max<int64_t>(extent - 1, 1)}));
-    extents.push_back(isDynamic ? IndexExpr::symbol(id, {.low = 1}) : extent);
-  }
-  while (extents.size() < map.getNumSymbols())
-    extents.push_back(
-        IndexExpr::symbol(static_cast<int>(extents.size()), {.low = 0}));
-  bool usesSymbols = false;
+  // A dim of extent 0 or 1 keeps its name, so identity maps stay identities.
+  BoundedSpace space(shape, map.getNumSymbols(), /*leastExtent=*/2);
   SmallVector<AffineExpr> results;
-  for (AffineExpr result : map.getResults()) {
-    results.push_back(
-        toAffineExpr(toIndexExpr(result, dims, extents), map.getContext()));
-    results.back().walk(
-        [&](AffineExpr part) { usesSymbols |= isa<AffineSymbolExpr>(part); });
-  }
-  return AffineMap::get(shape.size(), usesSymbols ? extents.size() : 0, results,
+  for (AffineExpr result : map.getResults())
+    results.push_back(toAffineExpr(
+        toIndexExpr(result, space.dims, space.symbols), map.getContext()));
+  return AffineMap::get(shape.size(), space.countSymbols(results), results,
                         map.getContext());
+}
+
+IntegerSet simplifyIndexSet(IntegerSet set, ArrayRef<int64_t> shape) {
+  BoundedSpace space(shape, set.getNumSymbols(), /*leastExtent=*/1);
+  SmallVector<IndexExpr> margins;
+  for (auto [constraint, isEquality] :
+       llvm::zip(set.getConstraints(), set.getEqFlags())) {
+    IndexExpr value = toIndexExpr(constraint, space.dims, space.symbols);
+    if (failed(addMargin(margins, value)) ||
+        (isEquality && failed(addMargin(margins, value * -1))))
+      return IntegerSet::getEmptySet(shape.size(), 0, set.getContext());
+  }
+  if (margins.empty())
+    return {};
+  llvm::sort(margins, [](const IndexExpr &lhs, const IndexExpr &rhs) {
+    return lhs.hash() < rhs.hash();
+  });
+  SmallVector<AffineExpr> constraints;
+  for (const IndexExpr &margin : margins)
+    constraints.push_back(toAffineExpr(margin, set.getContext()));
+  return IntegerSet::get(shape.size(), space.countSymbols(constraints),
+                         constraints, SmallVector<bool>(constraints.size()));
 }
 
 } // namespace mlir::gpuprim

@@ -3,6 +3,8 @@
 #include "Buffers/Placement.h"
 #include "Buffers/Resolve.h"
 #include "Buffers/Rewrite.h"
+#include "Graph/Origins.h"
+#include "Graph/Steps.h"
 
 #include "gpuprim/Dialect/IR/HostOps.h"
 #include "gpuprim/Dialect/Transforms/Passes.h"
@@ -16,6 +18,26 @@ namespace mlir::gpuprim {
 
 namespace {
 
+/// Puts each window's writer in the place of its insertion. One that reads
+/// other parts of the destination writes aside instead, since copying the
+/// window costs less than copying the destination.
+void placeWindowWriters(Block &body) {
+  Origins origins(body);
+  for (auto window : body.getOps<tensor::InsertSliceOp>()) {
+    FusedOp writer = getWindowWriter(window);
+    if (!writer)
+      continue;
+    writer->moveBefore(window);
+    for (auto [number, input] : llvm::enumerate(writer.getInputs())) {
+      if (origins.find(input) == origins.find(window.getDest()) &&
+          !readsWhatItReplaces(writer, number)) {
+        addWindowWriter(window);
+        break;
+      }
+    }
+  }
+}
+
 LogicalResult assignBuffers(func::FuncOp function) {
   if (function->hasAttr(signatureAttrName))
     return function.emitError("function '")
@@ -27,12 +49,17 @@ LogicalResult assignBuffers(func::FuncOp function) {
   if (!function.getBody().hasOneBlock() || !isa<func::ReturnOp>(body.back()))
     return body.back().emitError("a bundle cannot hold control flow");
 
-  SizeBuilder sizes(body);
-  FailureOr<Geometries> geometries = resolveGeometries(body, *signature, sizes);
-  if (failed(geometries))
+  if (failed(lowerInsertions(body, WindowPolicy::WherePossible)))
     return failure();
-  Placement placement = placeTensors(body, *signature, *geometries);
-  return rewriteOnBuffers(function, *signature, *geometries, placement, sizes);
+  placeWindowWriters(body);
+
+  SizeBuilder sizes(body);
+  FailureOr<Resolution> resolution = resolveGeometries(body, *signature, sizes);
+  if (failed(resolution))
+    return failure();
+  Placement placement = placeTensors(body, *signature, *resolution);
+  return rewriteOnBuffers(function, *signature, resolution->geometries,
+                          placement, sizes);
 }
 
 struct AssignBuffersPass : impl::AssignBuffersBase<AssignBuffersPass> {

@@ -8,11 +8,25 @@ gpuprim_add_library(GPUPrimTransforms
   Extents.cpp
   Fuse.cpp
   FusedBuilder.cpp
-  MapComposer.cpp
+  Graph/BodyEmitter.cpp
+  Graph/CancelCopies.cpp
+  Graph/ChooseLayouts.cpp
+  Graph/Clusters.cpp
+  Graph/CostModel.cpp
+  Graph/Dependences.cpp
+  Graph/HostMemory.cpp
+  Graph/InlineProducers.cpp
+  Graph/LowerInsertions.cpp
+  Graph/MapComposer.cpp
+  Graph/Packing.cpp
+  Graph/ScheduleLaunches.cpp
+  Graph/Shapes.cpp
+  OwnOps.cpp
   PrimitiveBuilder.cpp
 
   # Passes on buffers.
   AssignBuffers.cpp
+  Buffers/Batch.cpp
   Buffers/Checks.cpp
   Buffers/ConstantPool.cpp
   Buffers/Geometry.cpp
@@ -21,6 +35,7 @@ gpuprim_add_library(GPUPrimTransforms
   Buffers/Resolve.cpp
   Buffers/Rewrite.cpp
   Buffers/SizeBuilder.cpp
+  Buffers/Window.cpp
 
   # Passes on kernels.
 

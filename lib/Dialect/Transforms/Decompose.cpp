@@ -203,14 +203,6 @@ Value decomposeSum(SumOp op, Extents &extents, size_t maxBuffers) {
   return partial;
 }
 
-Value resolveDim(tensor::DimOp op, Extents &extents) {
-  std::optional<int64_t> dim = op.getConstantIndex();
-  auto type = dyn_cast<RankedTensorType>(op.getSource().getType());
-  if (!type || !dim || *dim < 0 || *dim >= type.getRank())
-    return {};
-  return extents.materialize(extents.get(op.getSource(), *dim));
-}
-
 /// Returns the value that replaces the result of `op`, or null to keep `op`.
 Value rewrite(Operation *op, Extents &extents, size_t maxBuffers) {
   extents.setUser(op);
@@ -223,7 +215,7 @@ Value rewrite(Operation *op, Extents &extents, size_t maxBuffers) {
       .Case(
           [&](ShuffleOp shuffle) { return decomposeShuffle(shuffle, extents); })
       .Case([&](SumOp sum) { return decomposeSum(sum, extents, maxBuffers); })
-      .Case([&](tensor::DimOp dim) { return resolveDim(dim, extents); })
+      .Case([&](tensor::DimOp dim) { return extents.resolve(dim); })
       .Default(Value());
 }
 
@@ -239,7 +231,8 @@ struct DecomposePass : impl::DecomposeBase<DecomposePass> {
     for (Block *block : getTensorBlocks(getOperation())) {
       Extents extents(&getContext());
       for (Operation &op : llvm::make_early_inc_range(*block)) {
-        if (Value replacement = rewrite(&op, extents, maxBuffers)) {
+        Value replacement = rewrite(&op, extents, maxBuffers);
+        if (replacement && replacement != op.getResult(0)) {
           op.getResult(0).replaceAllUsesWith(replacement);
           op.erase();
         }

@@ -3,6 +3,7 @@
 
 #include "gpuprim/Dialect/IR/FusedOps.h"
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -45,8 +46,54 @@ OpFoldResult Extents::compute(Value tensor, int64_t dim) {
     std::vector<int> order = getLayout(logical.getType()).order;
     return get(logical.getSource(), llvm::find(order, dim) - order.begin());
   }
+  if (producer && (isKernelOp(producer) || isRenaming(producer)))
+    return computeUpstream(producer, dim);
+  auto asking = dyn_cast<tensor::DimOp>(user);
+  if (asking && asking.getSource() == tensor &&
+      asking.getConstantIndex() == dim)
+    return asking.getResult();
   return tensor::DimOp::create(builder, user->getLoc(), tensor, dim)
       .getResult();
+}
+
+template <typename Op>
+OpFoldResult Extents::apply(OpFoldResult lhs, OpFoldResult rhs) {
+  Value left = materialize(lhs);
+  Value right = materialize(rhs);
+  return getAsOpFoldResult(
+      builder.createOrFold<Op>(user->getLoc(), left, right));
+}
+
+OpFoldResult Extents::add(OpFoldResult lhs, OpFoldResult rhs) {
+  return apply<arith::AddIOp>(lhs, rhs);
+}
+
+OpFoldResult Extents::computeUpstream(Operation *producer, int64_t dim) {
+  if (auto insertion = dyn_cast<tensor::InsertSliceOp>(producer))
+    return get(insertion.getDest(), dim);
+  if (auto expand = dyn_cast<tensor::ExpandShapeOp>(producer))
+    return expand.getMixedOutputShape()[dim];
+  if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(producer)) {
+    ReassociationIndices parts = collapse.getReassociationIndices()[dim];
+    OpFoldResult product = builder.getIndexAttr(1);
+    for (int64_t part : parts)
+      product = apply<arith::MulIOp>(get(collapse.getSrc(), part), product);
+    return product;
+  }
+  OpFoldResult extent = get(producer->getOperand(0), dim);
+  auto concat = dyn_cast<tensor::ConcatOp>(producer);
+  if (concat && std::cmp_equal(concat.getDim(), dim))
+    for (Value piece : concat.getInputs().drop_front())
+      extent = add(extent, get(piece, dim));
+  return extent;
+}
+
+Value Extents::resolve(tensor::DimOp op) {
+  std::optional<int64_t> dim = op.getConstantIndex();
+  auto type = dyn_cast<RankedTensorType>(op.getSource().getType());
+  if (!type || !dim || *dim < 0 || *dim >= type.getRank())
+    return {};
+  return materialize(get(op.getSource(), *dim));
 }
 
 Value Extents::materialize(OpFoldResult extent) {

@@ -1,6 +1,7 @@
 // The run-time extents of tensors, and the checks that they agree.
 #pragma once
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OpDefinition.h"
 
@@ -17,6 +18,11 @@ public:
 
   OpFoldResult get(Value tensor, int64_t dim);
 
+  /// The value that `op`, the user, should give way to. That is its own result
+  /// if it is the first to ask a foreign tensor, and null if its dim is
+  /// unknown.
+  Value resolve(tensor::DimOp op);
+
   Value materialize(OpFoldResult extent);
 
   /// Checks that `lhs` is `rhs`, or that `factor` divides `extent`. Static
@@ -24,12 +30,16 @@ public:
   void requireEqual(OpFoldResult lhs, OpFoldResult rhs, const Twine &rule);
   void requireMultiple(OpFoldResult extent, int64_t factor, const Twine &rule);
 
+  OpFoldResult add(OpFoldResult lhs, OpFoldResult rhs);
   OpFoldResult divideUp(OpFoldResult extent, int64_t divisor);
 
 private:
   using Key = PointerUnion<Attribute, Value>;
 
   OpFoldResult compute(Value tensor, int64_t dim);
+  OpFoldResult computeUpstream(Operation *producer, int64_t dim);
+  template <typename Op>
+  OpFoldResult apply(OpFoldResult lhs, OpFoldResult rhs);
 
   OpBuilder builder;
   Operation *user = nullptr;

@@ -22,4 +22,8 @@ namespace mlir::gpuprim {
 /// extents. Its symbols are as in a fused op.
 AffineMap simplifyIndexMap(AffineMap map, ArrayRef<int64_t> shape);
 
+/// The same for a set. Returns null if it always holds, and the canonical empty
+/// set if it plainly never does.
+IntegerSet simplifyIndexSet(IntegerSet set, ArrayRef<int64_t> shape);
+
 } // namespace mlir::gpuprim

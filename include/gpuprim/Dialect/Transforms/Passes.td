@@ -33,17 +33,24 @@ def Decompose : Pass<"gpuprim-decompose"> {
 }
 
 def Fuse : Pass<"gpuprim-fuse"> {
-  let summary = "Merges `gpuprim.fused` ops with their producers";
+  let summary = "Brings gpuprim's ops into the fewest kernels and launches";
   let description = [{
-    A chain of primitives becomes one trip through memory. No result changes,
-    as the rounding of each intermediate tensor stays in the body.
+    Computes tensors in the `gpuprim.fused` ops that read them, merges ops that
+    visit the same elements, cancels copies, and lays out intermediate tensors.
+    `tensor.concat` and `tensor.insert_slice` become fused ops, or insertions
+    that a fused op writes in place. No result changes, as the rounding of each
+    intermediate tensor stays in the body.
 
-    A producer is merged if nothing but fused ops read it, and either they all
-    become one op, or computing it for each moves no more bytes than storing it.
-    The pass takes time linear in the number of ops.
+    Other ops keep their order, and gpuprim's gather in the fewest runs between
+    them. The pass takes time linear in the number of ops.
   }];
-  let options = [MaxBuffersOption];
-  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let options = [MaxBuffersOption,
+                 Option<"remarks", "remarks", "bool", "false",
+                        "Say why an op is not fused with one that reads it">];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect",
+                           "::mlir::gpuprim::GPUPrimDialect",
+                           "::mlir::tensor::TensorDialect"];
 }
 
 // Passes on buffers.
@@ -58,17 +65,19 @@ def AssignBuffers : Pass<"gpuprim-assign-buffers", "::mlir::ModuleOp"> {
     the old type. Each `gpuprim.fused` reads and writes `gpuprim.view`s.
 
     A result is written straight into the caller's buffer, also through free
-    ops. If that would overwrite a tied argument that is still needed, it goes
+    ops, reshapes and insertions. If that would overwrite a tied argument that is still needed, it goes
     to the workspace and is copied at the end. Intermediate tensors share
     workspace slots when their lifetimes allow. The rules for `?` values become
-    `cf.assert`s.
+    `cf.assert`s. Adjacent ops that are independent get the same
+    `gpuprim.batch`, and can share a launch.
 
     Upstream's bufferization cannot do this, as it ignores layouts and gives a
     4-bit element a whole byte. The pass takes time linear in the number of ops.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::cf::ControlFlowDialect",
-                           "::mlir::gpuprim::GPUPrimDialect"];
+                           "::mlir::gpuprim::GPUPrimDialect",
+                           "::mlir::tensor::TensorDialect"];
 }
 
 // Passes on kernels.

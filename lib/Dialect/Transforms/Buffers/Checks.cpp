@@ -86,31 +86,43 @@ LogicalResult mlir::gpuprim::checkNoOverlap(SizeBuilder &sizes,
 }
 
 LogicalResult mlir::gpuprim::checkExtents(SizeBuilder &sizes,
+                                          const EqualSizes &equal,
                                           const Geometry &input, AffineMap map,
                                           const Geometry &output,
                                           const Twine &name) {
   for (auto [dim, index] : llvm::enumerate(map.getResults())) {
-    bool isDynamic = input.type.isDynamicDim(dim);
-    Value extent = input.dims[dim];
-    LogicalResult status = success();
+    Value needed;
+    std::string what;
     if (auto plain = dyn_cast<AffineDimExpr>(index)) {
-      unsigned position = plain.getPosition();
-      if (isDynamic || output.type.isDynamicDim(position))
-        status = sizes.check(sizes.equal(extent, output.dims[position]),
-                             "dim " + Twine(dim) + " of " + name +
-                                 " must equal dim " + Twine(position) +
-                                 " of the op's result");
-    } else if (auto fixed = dyn_cast<AffineConstantExpr>(index);
-               fixed && isDynamic) {
-      Value first = sizes.add(sizes.constant(fixed.getValue()), 1);
-      status = sizes.check(
-          sizes.anyOf({isEmpty(sizes, output), sizes.atMost(first, extent)}),
-          "dim " + Twine(dim) + " of " + name + " must exceed " +
-              Twine(fixed.getValue()) + ", the index that is read");
+      needed = output.dims[plain.getPosition()];
+      what = "be at least dim " + std::to_string(plain.getPosition()) +
+             " of the op's result";
+    } else if (auto fixed = dyn_cast<AffineConstantExpr>(index)) {
+      needed = sizes.add(sizes.constant(fixed.getValue()), 1);
+      what = "exceed " + std::to_string(fixed.getValue()) +
+             ", the index that is read";
+    } else {
+      continue;
     }
-    if (failed(status))
+    if (equal.areEqual(needed, input.dims[dim]))
+      continue;
+    Value suffices = sizes.anyOf(
+        {isEmpty(sizes, output), sizes.atMost(needed, input.dims[dim])});
+    if (failed(sizes.check(suffices, "dim " + Twine(dim) + " of " + name +
+                                         " must " + what)))
       return failure();
   }
+  return success();
+}
+
+LogicalResult mlir::gpuprim::checkSameDims(SizeBuilder &sizes,
+                                           ArrayRef<Value> lhs,
+                                           ArrayRef<Value> rhs,
+                                           const Twine &rule) {
+  for (auto [dim, left, right] : llvm::enumerate(lhs, rhs))
+    if (failed(sizes.check(sizes.equal(left, right),
+                           rule + " in dim " + Twine(dim))))
+      return failure();
   return success();
 }
 

@@ -202,13 +202,14 @@ bool mlir::gpuprim::mayHaveGaps(RankedTensorType type) {
 }
 
 bool mlir::gpuprim::coincides(const Geometry &input, AffineMap map,
-                              const Geometry &output) {
+                              const Geometry &output, const EqualSizes &equal) {
   ArrayRef<int64_t> shape = output.type.getShape();
   if (input.type.getShape() != shape ||
       getStorageBits(input.type) != getStorageBits(output.type))
     return false;
   for (auto [dim, index] : llvm::enumerate(map.getResults()))
-    if (shape[dim] != 1 && index != getAffineDimExpr(dim, map.getContext()))
+    if (!equal.areEqual(input.dims[dim], output.dims[dim]) ||
+        (shape[dim] != 1 && index != getAffineDimExpr(dim, map.getContext())))
       return false;
   Layout read = getLayout(input.type);
   Layout written = getLayout(output.type);

@@ -3,6 +3,8 @@
 
 #include "SizeBuilder.h"
 
+#include "../EqualSizes.h"
+
 #include "gpuprim/Dialect/IR/Attributes.h"
 
 namespace mlir::gpuprim {
@@ -49,6 +51,7 @@ bool mayHaveGaps(RankedTensorType type);
 
 /// Whether reading `input` through `map` touches, for every element of
 /// `output` in the same buffer, exactly that element's bytes.
-bool coincides(const Geometry &input, AffineMap map, const Geometry &output);
+bool coincides(const Geometry &input, AffineMap map, const Geometry &output,
+               const EqualSizes &equal);
 
 } // namespace mlir::gpuprim

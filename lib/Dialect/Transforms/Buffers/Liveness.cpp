@@ -4,6 +4,7 @@
 #include "Geometry.h"
 
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -55,7 +56,13 @@ void Liveness::groupTensors(Block &body) {
   };
   addRoots(body.getArguments());
   for (Operation &op : body) {
-    if (isFreeOp(&op)) {
+    if (FusedOp writer = getWindowWriter(&op)) {
+      size_t shared = indices.at(writer.getResult(0));
+      indices[op.getResult(0)] = shared;
+      contents[shared].root = op.getResult(0);
+      continue;
+    }
+    if (isRenaming(&op)) {
       size_t shared = indices.at(op.getOperand(0));
       indices[op.getResult(0)] = shared;
       if (isa<ToPhysicalOp>(op))
@@ -76,10 +83,14 @@ void Liveness::groupTensors(Block &body) {
 }
 
 Value Liveness::findBackdrop(Value result, const Signature &signature) {
-  Value destination = firstDestinations.at(result);
+  tensor::InsertSliceOp window = getWindow(result.getDefiningOp<FusedOp>());
+  Value destination = window ? window.getDest() : firstDestinations.at(result);
   Value root = get(destination).root;
-  if (!mayHaveGaps(cast<RankedTensorType>(result.getType())) ||
-      root.getDefiningOp<tensor::EmptyOp>())
+  if (root.getDefiningOp<tensor::EmptyOp>())
+    return nullptr;
+  if (window)
+    return destination;
+  if (!mayHaveGaps(cast<RankedTensorType>(result.getType())))
     return nullptr;
 
   auto argument = dyn_cast<BlockArgument>(root);

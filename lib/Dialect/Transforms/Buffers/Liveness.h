@@ -6,17 +6,18 @@
 
 namespace mlir::gpuprim {
 
-/// The bytes of an argument, a constant, an empty tensor or a fused op's
-/// result. A free op's result shares its operand's contents.
+/// The bytes of an argument, a constant, an empty tensor, or the result of a
+/// fused op or an insertion. A renaming shares its operand's contents, and a
+/// window's writer those of the insertion.
 struct Contents {
   Value root;
   /// The position of the last op that reads the bytes. The return comes last.
   std::optional<size_t> lastUse;
   /// The caller's buffer in which the bytes must end up.
   std::optional<unsigned> home;
-  /// The tensor whose bytes must show in the gaps of a fused op's result. Null
-  /// if there are no gaps, if nothing reads them, or if they are only returned
-  /// in the buffer that already holds them.
+  /// The tensor whose bytes must show around a window, or in the gaps of a
+  /// fused op's result. Null if there are no gaps, if nothing reads them, or if
+  /// they are only returned in the buffer that already holds them.
   Value backdrop;
   /// A physical tensor that shows these bytes, if there is one. Unlike a
   /// strided tensor, it includes the gap after the last element.

@@ -1,7 +1,10 @@
 // Decides where each tensor's bytes lie, and which copies that takes.
 #include "Placement.h"
 
+#include "Batch.h"
 #include "Liveness.h"
+
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -16,9 +19,10 @@ namespace {
 /// Runs through the ops in order, tracking what each storage holds.
 class Placer {
 public:
-  Placer(Block &body, const Signature &signature, const Geometries &geometries)
-      : body(body), signature(signature), geometries(geometries),
-        liveness(body, signature), callerTenants(signature.alignments.size()) {}
+  Placer(Block &body, const Signature &signature, const Resolution &resolution)
+      : body(body), signature(signature), geometries(resolution.geometries),
+        windows(resolution.windows), equal(body), liveness(body, signature),
+        callerTenants(signature.alignments.size()) {}
 
   Placement run() && {
     for (unsigned index : llvm::seq<unsigned>(signature.arguments.size()))
@@ -27,6 +31,7 @@ public:
       if (op)
         placeOp(op, position);
     copyResultsHome();
+    endBatch();
     placement.numSlots = slots.size();
     return std::move(placement);
   }
@@ -92,16 +97,44 @@ private:
         getTenant(storage) != &contents)
       return;
     getTenant(storage) = nullptr;
-    freeSlots.emplace(slots[storage.index].bytes, storage.index);
+    releasedSlots.push_back(storage.index);
+  }
+
+  void endBatch() {
+    placement.batchEnds.push_back(placement.steps.size());
+    batch = {};
+    for (unsigned slot : std::exchange(releasedSlots, {}))
+      freeSlots.emplace(slots[slot].bytes, slot);
+  }
+
+  void awaitInputs(ArrayRef<Storage> inputs) {
+    if (llvm::any_of(inputs,
+                     [&](Storage input) { return batch.isWritten(input); }))
+      endBatch();
+  }
+
+  void addStep(Step step, ArrayRef<Storage> inputs, ArrayRef<Storage> outputs,
+               const Window *window = nullptr) {
+    awaitInputs(inputs);
+    if (!llvm::all_of(outputs, [&](Storage output) {
+          return batch.mayWrite(output, window);
+        }))
+      endBatch();
+    for (Storage input : inputs)
+      batch.addRead(input);
+    for (Storage output : outputs)
+      batch.addWrite(output, window);
+    placement.steps.push_back(std::move(step));
   }
 
   /// Whether each element of `tenant` that `op` reads is replaced by the
   /// element of `result` that is computed from it.
   bool readsOnlyInPlace(FusedOp op, const Contents *tenant, Value result) {
-    for (auto [input, map] : llvm::zip_equal(
-             op.getInputs(), op.getMaps().getAsValueRange<AffineMapAttr>())) {
+    for (auto [number, input] : llvm::enumerate(op.getInputs())) {
       if (&liveness.getContents(input) == tenant &&
-          !coincides(geometries.at(input), map, geometries.at(result)))
+          !coincides(geometries.at(input), op.getMap(number),
+                     geometries.at(result), equal) &&
+          !(getWindow(op) && readsWhatItReplaces(op, number)))
         return false;
     }
     return true;
@@ -134,7 +167,24 @@ private:
           canWrite(beneath, result, position))
         return beneath;
     }
-    return takeSlot(result);
+    if (std::optional<Storage> spent = findSpentInput(result, position))
+      return *spent;
+    return takeSlot(contents.root);
+  }
+
+  /// A slot that the op reads last, and can overwrite without a launch of its
+  /// own.
+  std::optional<Storage> findSpentInput(OpResult result, size_t position) {
+    auto op = cast<FusedOp>(result.getOwner());
+    if (getWindow(op))
+      return std::nullopt;
+    for (Value input : op.getInputs()) {
+      Storage storage = getStorage(input);
+      if (storage.kind == Storage::Kind::Slot && !batch.isRead(storage) &&
+          canWrite(storage, result, position))
+        return storage;
+    }
+    return std::nullopt;
   }
 
   void placeOp(FusedOp op, size_t position) {
@@ -142,6 +192,8 @@ private:
     SmallVector<Value> touched(op.getInputs());
     for (Value input : op.getInputs())
       step.inputs.push_back(getStorage(input));
+    // Early, so that the results may take what the batch before has released.
+    awaitInputs(step.inputs);
     for (OpResult result : op->getResults()) {
       Storage storage = chooseStorage(result, position);
       const Contents &contents = liveness.getContents(result);
@@ -154,19 +206,21 @@ private:
       step.outputs.push_back(storage);
       touched.push_back(result);
     }
+    auto window = windows.find(op);
     if (!isStaticallyEmpty(op->getResult(0)))
-      placement.steps.emplace_back(std::move(step));
+      addStep(step, step.inputs, step.outputs,
+              window == windows.end() ? nullptr : &window->second);
     for (Value tensor : touched)
       releaseIfDead(tensor, position);
   }
 
-  static bool isStaticallyEmpty(Value tensor) {
-    return llvm::is_contained(cast<ShapedType>(tensor.getType()).getShape(), 0);
+  bool isStaticallyEmpty(Value tensor) const {
+    return llvm::is_contained(geometries.at(tensor).type.getShape(), 0);
   }
 
   void addCopy(const CopyStep &copy) {
     if (copy.from != copy.to && !isStaticallyEmpty(copy.tensor))
-      placement.steps.emplace_back(copy);
+      addStep(copy, copy.from, copy.to);
   }
 
   /// Returns the copies that bring results to their buffers, those into
@@ -183,8 +237,10 @@ private:
                     getStorage(value),
                     {Storage::Kind::Caller, result.buffer}};
       // With no backdrop, the gaps of a computed tensor hold nothing of use.
-      if (contents.root.getDefiningOp<FusedOp>() && !contents.backdrop &&
-          mayHaveGaps(geometries.at(contents.root).type)) {
+      bool ownsGaps =
+          !contents.root.getDefiningOp<tensor::InsertSliceOp>() &&
+          (contents.backdrop || !contents.root.getDefiningOp<FusedOp>());
+      if (!ownsGaps && mayHaveGaps(geometries.at(contents.root).type)) {
         copy.tensor = contents.root;
         copy.withGaps = false;
       }
@@ -217,6 +273,8 @@ private:
   Block &body;
   const Signature &signature;
   const Geometries &geometries;
+  const DenseMap<Operation *, Window> &windows;
+  EqualSizes equal;
   Liveness liveness;
   Placement placement;
   DenseMap<const Contents *, Storage> storages;
@@ -225,11 +283,14 @@ private:
   SmallVector<Slot> slots;
   /// From size to index.
   std::multimap<int64_t, unsigned> freeSlots;
+  Batch batch;
+  /// They are free once the batch ends.
+  SmallVector<unsigned> releasedSlots;
 };
 
 } // namespace
 
 Placement mlir::gpuprim::placeTensors(Block &body, const Signature &signature,
-                                      const Geometries &geometries) {
-  return Placer(body, signature, geometries).run();
+                                      const Resolution &resolution) {
+  return Placer(body, signature, resolution).run();
 }

@@ -1,7 +1,7 @@
 // Decides where each tensor's bytes lie, and which copies that takes.
 #pragma once
 
-#include "Geometry.h"
+#include "Resolve.h"
 
 #include "gpuprim/Dialect/IR/FusedOps.h"
 #include "gpuprim/Dialect/IR/Signature.h"
@@ -24,7 +24,7 @@ struct Storage {
   /// Counts within the kind.
   unsigned index;
 
-  bool operator==(const Storage &) const = default;
+  auto operator<=>(const Storage &) const = default;
 };
 
 struct ComputeStep {
@@ -46,6 +46,8 @@ using Step = std::variant<ComputeStep, CopyStep>;
 struct Placement {
   /// In the order that they run. Ops that no result needs have no step.
   std::vector<Step> steps;
+  /// One past the last step of each batch. A batch's steps are independent.
+  SmallVector<size_t> batchEnds;
   /// The value of each constant storage.
   SmallVector<arith::ConstantOp> constants;
   unsigned numSlots = 0;
@@ -53,6 +55,6 @@ struct Placement {
 
 /// Takes time linear in the size of `body`.
 Placement placeTensors(Block &body, const Signature &signature,
-                       const Geometries &geometries);
+                       const Resolution &resolution);
 
 } // namespace mlir::gpuprim

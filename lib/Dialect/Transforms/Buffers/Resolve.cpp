@@ -5,6 +5,7 @@
 
 #include "gpuprim/Dialect/IR/FusedOps.h"
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -31,9 +32,9 @@ namespace {
 class Resolver {
 public:
   Resolver(Block &body, const Signature &signature, SizeBuilder &sizes)
-      : body(body), signature(signature), sizes(sizes) {}
+      : body(body), signature(signature), sizes(sizes), equal(body) {}
 
-  FailureOr<Geometries> run() && {
+  FailureOr<Resolution> run() && {
     auto ops = llvm::to_vector(llvm::make_pointer_range(body));
     findSuppliers();
     sizes.moveBefore(ops.front());
@@ -45,7 +46,7 @@ public:
       if (failed(resolveOp(op)))
         return failure();
     }
-    return std::move(geometries);
+    return Resolution{std::move(geometries), std::move(windows)};
   }
 
 private:
@@ -103,14 +104,18 @@ private:
       return success();
     if (isFreeOp(op))
       return resolveFreeOp(op);
+    if (isRenaming(op))
+      return resolveReshape(op);
+    if (FusedOp writer = getWindowWriter(op))
+      return resolveWindow(writer, cast<tensor::InsertSliceOp>(op));
     return TypeSwitch<Operation *, LogicalResult>(op)
         .Case<arith::ConstantOp, tensor::EmptyOp, tensor::DimOp, FusedOp,
               func::ReturnOp>([&](auto known) { return resolve(known); })
         .Default([](Operation *other) {
           return other->emitOpError(
               "cannot go in a bundle, which holds only gpuprim.fused, the free "
-              "ops, constants, tensor.empty, tensor.dim, index arithmetic and "
-              "cf.assert");
+              "ops, reshapes, insertions, constants, tensor.empty, tensor.dim, "
+              "index arithmetic and cf.assert");
         });
   }
 
@@ -151,18 +156,11 @@ private:
     if (auto known = geometries.find(op.getSource()); known != geometries.end())
       extent = known->second.dims[*dim];
     else
-      extent = getValueOrConstant(op.getSource()
-                                      .getDefiningOp<tensor::EmptyOp>()
-                                      .getMixedSizes()[*dim]);
+      extent = sizes.get(op.getSource()
+                             .getDefiningOp<tensor::EmptyOp>()
+                             .getMixedSizes()[*dim]);
     op.replaceAllUsesWith(extent);
     return success();
-  }
-
-  Value getValueOrConstant(OpFoldResult size) {
-    auto value = dyn_cast<Value>(size);
-    return value ? value
-                 : sizes.constant(
-                       cast<IntegerAttr>(cast<Attribute>(size)).getInt());
   }
 
   LogicalResult resolve(FusedOp op) {
@@ -175,17 +173,69 @@ private:
 
     const Geometry &space = geometries.at(op->getResult(0));
     for (Value result : op->getResults().drop_front())
-      if (failed(checkExtents(sizes, geometries.at(result),
-                              AffineMap::getMultiDimIdentityMap(
-                                  space.dims.size(), op.getContext()),
-                              space, "each output of gpuprim.fused")))
+      if (failed(checkSameDims(sizes, geometries.at(result).dims, space.dims,
+                               "the outputs of gpuprim.fused must agree")))
         return failure();
-    for (auto [index, input, map] : llvm::enumerate(
-             op.getInputs(), op.getMaps().getAsValueRange<AffineMapAttr>()))
-      if (failed(checkExtents(sizes, geometries.at(input), map, space,
+    for (auto [index, input] : llvm::enumerate(op.getInputs()))
+      if (!op.getSet(index) &&
+          failed(checkExtents(sizes, equal, geometries.at(input),
+                              op.getMap(index), space,
                               "input " + Twine(index) + " of gpuprim.fused")))
         return failure();
+    for (auto [index, symbol] : llvm::enumerate(op.getSymbols()))
+      if (failed(sizes.check(sizes.atMost(sizes.constant(0), symbol),
+                             "symbol " + Twine(index) +
+                                 " of gpuprim.fused must not be negative")))
+        return failure();
     return success();
+  }
+
+  LogicalResult resolveWindow(FusedOp writer, tensor::InsertSliceOp op) {
+    if (failed(requireGeometry(op, op.getDest())))
+      return failure();
+    Geometry whole = geometries.at(op.getDest());
+    Geometry &source = geometries[op.getSource()];
+    Window window(sizes, op);
+    if (failed(window.check(sizes, getAsOpFoldResult(source.dims),
+                            getAsOpFoldResult(whole.dims))) ||
+        failed(checkNoOverlap(sizes, whole, "a destination")))
+      return failure();
+    source = window.getGeometry(sizes, whole);
+    geometries[op] = std::move(whole);
+    windows.try_emplace(writer, std::move(window));
+    return success();
+  }
+
+  SmallVector<Value> joinDims(ArrayRef<Value> dims,
+                              ArrayRef<ReassociationIndices> groups) {
+    return llvm::map_to_vector(groups, [&](const ReassociationIndices &group) {
+      Value product = sizes.constant(1);
+      for (int64_t dim : group)
+        product = sizes.mul(dims[dim], product);
+      return product;
+    });
+  }
+
+  LogicalResult resolveReshape(Operation *op) {
+    RankedTensorType type = getTensorType(op->getResult(0));
+    SmallVector<Value> given = geometries.at(op->getOperand(0)).dims;
+    if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op))
+      given = joinDims(given, collapse.getReassociationIndices());
+    auto expand = dyn_cast<tensor::ExpandShapeOp>(op);
+    SmallVector<Value> dims =
+        expand ? llvm::map_to_vector(
+                     expand.getMixedOutputShape(),
+                     [&](OpFoldResult size) { return sizes.get(size); })
+               : given;
+    std::string name = "the result of " + op->getName().getStringRef().str();
+    if (failed(define(op->getResult(0),
+                      {.dims = pickUnknowns(type.getShape(), dims)}, name)))
+      return failure();
+    SmallVector<Value> taken = geometries.at(op->getResult(0)).dims;
+    if (expand)
+      taken = joinDims(taken, expand.getReassociationIndices());
+    return checkSameDims(sizes, given, taken,
+                         name + " must have the size of its source");
   }
 
   LogicalResult resolveResult(FusedOp op, Value result, Value output) {
@@ -257,13 +307,15 @@ private:
   Block &body;
   const Signature &signature;
   SizeBuilder &sizes;
+  EqualSizes equal;
   Geometries geometries;
+  DenseMap<Operation *, Window> windows;
   DenseMap<Value, BlockArgument> suppliers;
 };
 
 } // namespace
 
-FailureOr<Geometries>
+FailureOr<Resolution>
 mlir::gpuprim::resolveGeometries(Block &body, const Signature &signature,
                                  SizeBuilder &sizes) {
   return Resolver(body, signature, sizes).run();

@@ -4,6 +4,7 @@
 #include "ConstantPool.h"
 
 #include "gpuprim/Dialect/IR/HostOps.h"
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
 #include "gpuprim/Support/Checked.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -67,8 +68,7 @@ public:
     if (placement.numSlots > 0)
       addWorkspace();
     emitRequirements();
-    for (const Step &step : placement.steps)
-      std::visit([&](const auto &each) { emit(each); }, step);
+    emitSteps();
     dropTensors();
     return success();
   }
@@ -234,15 +234,36 @@ private:
       CommitOp::create(builder, op.getLoc(), result, view);
   }
 
-  void emit(const ComputeStep &step) {
+  void emitSteps() {
+    size_t start = 0;
+    for (auto [number, end] : llvm::enumerate(placement.batchEnds)) {
+      for (const Step &step :
+           ArrayRef(placement.steps).slice(start, end - start)) {
+        FusedOp op =
+            std::visit([&](const auto &each) { return emit(each); }, step);
+        op->removeAttr(batchAttrName);
+        if (end - start > 1)
+          op->setAttr(batchAttrName, builder.getI64IntegerAttr(number));
+      }
+      start = end;
+    }
+  }
+
+  FusedOp emit(const ComputeStep &step) {
     FusedOp op = step.op;
     SmallVector<Value> views;
     forEachAccess(step, [&](Value tensor, Storage storage) {
       views.push_back(emitView(op.getLoc(), geometries.at(tensor), storage));
     });
-    op->setOperands(views);
+    for (auto [operand, view] : llvm::zip(op->getOpOperands(), views))
+      operand.set(view);
+    // A window's writer gets the window's type.
+    for (auto [result, view] :
+         llvm::zip_equal(op.getResults(), op.getOutputs()))
+      result.setType(view.getType());
     op->moveBefore(body.getTerminator());
     emitCommits(op);
+    return op;
   }
 
   /// The bytes of `tensor`, as a tensor of their own.
@@ -253,7 +274,7 @@ private:
             .dims = {tensor.bytes}};
   }
 
-  void emit(const CopyStep &step) {
+  FusedOp emit(const CopyStep &step) {
     Location loc = step.tensor.getLoc();
     const Geometry &whole = geometries.at(step.tensor);
     Geometry tensor = step.withGaps ? getRawBytes(whole) : whole;
@@ -264,6 +285,7 @@ private:
     auto inBody = OpBuilder::atBlockEnd(copy.getBody());
     YieldOp::create(inBody, loc, copy.getBody()->getArguments());
     emitCommits(copy);
+    return copy;
   }
 
   void dropTensors() {

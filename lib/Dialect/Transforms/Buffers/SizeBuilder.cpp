@@ -68,6 +68,11 @@ Value SizeBuilder::constant(int64_t value) {
   return materialize(builder.getIndexAttr(value));
 }
 
+Value SizeBuilder::get(OpFoldResult size) {
+  std::optional<int64_t> known = getConstantIntValue(size);
+  return known ? constant(*known) : cast<Value>(size);
+}
+
 Value SizeBuilder::add(Value lhs, Value rhs) {
   return build<arith::AddIOp>(lhs, rhs);
 }

@@ -18,6 +18,7 @@ public:
   void moveBefore(Operation *op);
 
   Value constant(int64_t value);
+  Value get(OpFoldResult size);
   Value add(Value lhs, Value rhs);
   Value add(Value lhs, int64_t rhs) { return add(lhs, constant(rhs)); }
   Value mul(Value lhs, Value rhs);

@@ -1,0 +1,33 @@
+// Tells the ops on tensors that gpuprim runs from those of its host.
+#pragma once
+
+#include "gpuprim/Dialect/IR/FusedOps.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::gpuprim {
+
+/// On adjacent fused ops that have buffers: those with the same number are
+/// independent, and may share a launch.
+constexpr StringLiteral batchAttrName = "gpuprim.batch";
+
+/// Whether `op` takes a kernel: a `gpuprim.fused`, or a `tensor.insert_slice`
+/// or `tensor.concat` of tensors that a kernel can write.
+bool isKernelOp(Operation *op);
+
+/// Whether `op`, which may be null, gives its first operand's bytes a new type:
+/// a free op, `tensor.expand_shape`, `tensor.collapse_shape` or `tensor.cast`.
+bool isRenaming(Operation *op);
+
+/// Whether `op` only prepares operands: a constant, `tensor.empty`,
+/// `tensor.dim`, or scalar arithmetic that cannot fault.
+bool isAuxiliary(Operation *op);
+
+/// The insertion that alone uses the result of `op`, as its source and with no
+/// change of rank, or null. `op` can then write straight into the destination.
+tensor::InsertSliceOp getWindow(FusedOp op);
+
+/// The reverse: the op whose window `op`, which may be null, is. Or null.
+FusedOp getWindowWriter(Operation *op);
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,57 @@
+// Writes the body of one fused op from copies of the bodies of several.
+#include "BodyEmitter.h"
+
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::gpuprim {
+
+Value BodyEmitter::findComputed(const Read &read) const {
+  Value element = computed.lookup({read.tensor, read.map});
+  return element ? element : computed.lookup(read);
+}
+
+void BodyEmitter::emit(const BodyCopy &copy) {
+  FusedOp op = copy.op;
+  IRMapping values;
+  for (auto [input, origin, element] : llvm::zip_equal(
+           copy.inputs, copy.origins, op.getBody()->getArguments())) {
+    Value inlined = findComputed(origin);
+    values.map(element, inlined
+                            ? inlined
+                            : builder.read(input.tensor, input.map, input.set));
+  }
+  const Attribute *indexing = copy.indexing.begin();
+  for (Operation &inner : op.getBody()->without_terminator()) {
+    builder.setLoc(inner.getLoc());
+    if (isa<IndexOp, InsideOp>(inner))
+      values.map(inner.getResult(0), builder.getIndexing(*indexing++));
+    else
+      builder.append(inner, values);
+  }
+  for (auto [result, element] : llvm::zip_equal(
+           op.getResults(), op.getBody()->getTerminator()->getOperands()))
+    computed[{result, copy.position, copy.needed}] = values.lookup(element);
+}
+
+Value BodyEmitter::getElement(Value result) const {
+  return computed.at({result, composer.getIdentity()});
+}
+
+FusedOp BodyEmitter::replace(ArrayRef<OpResult> results, Operation *anchor) {
+  SmallVector<Value> outputs;
+  SmallVector<Value> elements;
+  for (OpResult result : results) {
+    outputs.push_back(cast<FusedOp>(result.getOwner())
+                          .getOutputs()[result.getResultNumber()]);
+    elements.push_back(getElement(result));
+  }
+  builder.setLoc(anchor->getLoc());
+  FusedOp fused =
+      builder.finish(anchor, outputs, elements, composer.getSymbols());
+  fused->setDiscardableAttrs(anchor->getDiscardableAttrDictionary());
+  for (auto [old, result] : llvm::zip_equal(results, fused.getResults()))
+    Value(old).replaceAllUsesWith(result);
+  return fused;
+}
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,149 @@
+// Replaces each fused op that leaves every byte where it is by a renaming.
+#include "HostMemory.h"
+#include "Packing.h"
+#include "Shapes.h"
+#include "Steps.h"
+
+#include "../FusedBuilder.h"
+
+#include "gpuprim/Dialect/IR/AffineIndex.h"
+#include "gpuprim/Dialect/IR/PrimitiveOps.h"
+
+#include "mlir/Dialect/Utils/ReshapeOpsUtils.h"
+
+namespace mlir::gpuprim {
+
+namespace {
+
+bool isPlainCopy(FusedOp op) {
+  return op.getInputs().size() == 1 && op.getNumResults() == 1 &&
+         !op.getSet(0) && op.getSymbols().empty() && !getWindow(op) &&
+         op.getBody()->getTerminator()->getOperand(0) ==
+             op.getBody()->getArgument(0);
+}
+
+/// For a copy between types that `holdSameElements`.
+bool keepsAddresses(FusedOp copy) {
+  RankedTensorType space = copy.getIterationType();
+  auto identity =
+      AffineMap::getMultiDimIdentityMap(space.getRank(), copy.getContext());
+  AffineExpr shift = getElementOffset(getTensorType(copy.getInputs()[0]),
+                                      copy.getMap(0).getResults()) -
+                     getElementOffset(space, identity.getResults());
+  SmallVector<::gpuprim::IndexExpr> dims;
+  for (auto [dim, extent] : llvm::enumerate(space.getShape()))
+    dims.push_back(
+        ::gpuprim::IndexExpr::variable(static_cast<int>(dim), {0, extent - 1}));
+  SmallVector<::gpuprim::IndexExpr> extents(space.getShape());
+  return toIndexExpr(shift, dims, extents) == 0;
+}
+
+Value emitReshape(ImplicitLocOpBuilder &builder, Value source,
+                  RankedTensorType type) {
+  RankedTensorType from = getTensorType(source);
+  if (from == type)
+    return source;
+  if (from.getEncoding() || type.getEncoding())
+    return BitcastOp::create(builder, type, source);
+  auto groups = getReassociationIndicesForReshape(from, type);
+  if (!groups)
+    return emitReshape(
+        builder,
+        emitReshape(builder, source, type.clone({type.getNumElements()})),
+        type);
+  if (from.getRank() > type.getRank())
+    return tensor::CollapseShapeOp::create(builder, type, source, *groups);
+  return tensor::ExpandShapeOp::create(builder, type, source, *groups);
+}
+
+class CopyCanceller {
+public:
+  explicit CopyCanceller(Block &block)
+      : shapes(block), origins(block), memory(block) {
+    if (block.mightHaveTerminator())
+      for (Value value : block.back().getOperands())
+        returned.insert(origins.find(value));
+  }
+
+  void visit(Operation &op) {
+    if (isRenaming(&op))
+      origins.note(op.getResult(0), op.getOperand(0));
+    auto copy = dyn_cast<FusedOp>(op);
+    if (!copy || !isPlainCopy(copy) ||
+        !memory.mayMove(copy, &op.getBlock()->back()))
+      return;
+    Value result = copy.getResult(0);
+    Value origin = origins.find(copy.getInputs()[0]);
+    // Two results need a buffer each, and one kernel can fill both.
+    if (returned.contains(result) && returned.contains(origin) &&
+        origin.getDefiningOp<FusedOp>())
+      return;
+    Value renamed = rename(copy);
+    if (!renamed)
+      return;
+    if (returned.contains(result))
+      returned.insert(origin);
+    origins.note(result, origin);
+    replacements.emplace_back(result, renamed);
+  }
+
+  /// Waits until the end, since `shapes` knows only the old tensors.
+  void replaceCopies() {
+    for (auto [result, renamed] : replacements) {
+      Value current = replaced.lookup_or(renamed, renamed);
+      result.replaceAllUsesWith(current);
+      replaced[result] = current;
+    }
+  }
+
+private:
+  Value rename(FusedOp copy) const {
+    ImplicitLocOpBuilder builder(copy.getLoc(), copy);
+    Value source = copy.getInputs()[0];
+    RankedTensorType from = getTensorType(source);
+    RankedTensorType type = copy.getIterationType();
+    if (holdSameElements(from, type))
+      return keepsAddresses(copy) ? emitReshape(builder, source, type)
+                                  : Value();
+    if (!copy.getMap(0).isIdentity() ||
+        from.getElementType() != type.getElementType() ||
+        from.getEncoding() != type.getEncoding() ||
+        !shapes.haveSameShape(source, copy.getResult(0)) ||
+        !hasOnlyKnownBytes(source))
+      return {};
+    if (from == type)
+      return source;
+    return type.getEncoding() ||
+                   !tensor::CastOp::areCastCompatible({from}, {type})
+               ? Value()
+               : tensor::CastOp::create(builder, type, source);
+  }
+
+  /// A copy zeroes padding and fills trailers, as a fused producer already has.
+  static bool hasOnlyKnownBytes(Value tensor) {
+    RankedTensorType type = getTensorType(tensor);
+    Layout layout = getLayout(type);
+    return layout == Layout{.order = layout.order} ||
+           (tensor.getDefiningOp<FusedOp>() &&
+            !layout.mayHaveGaps(type.getShape()));
+  }
+
+  Shapes shapes;
+  Origins origins;
+  HostMemory memory;
+  DenseSet<Value> returned;
+  SmallVector<std::pair<Value, Value>> replacements;
+  DenseMap<Value, Value> replaced;
+};
+
+} // namespace
+
+void cancelCopies(Block &block) {
+  CopyCanceller canceller(block);
+  for (Operation &op : block)
+    canceller.visit(op);
+  canceller.replaceCopies();
+  eraseDeadOps(block);
+}
+
+} // namespace mlir::gpuprim

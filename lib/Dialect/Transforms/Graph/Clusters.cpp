@@ -1,0 +1,116 @@
+// Merges fused ops of one launch that visit the same elements into ops with
+// several outputs.
+#include "Clusters.h"
+
+#include "BodyEmitter.h"
+#include "CostModel.h"
+
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
+
+namespace mlir::gpuprim {
+
+namespace {
+
+/// A work-item holds up to 16 elements of each tensor that it reads or writes,
+/// so more of them than this would crowd out its neighbours.
+constexpr size_t kMaxStreams = 24;
+
+/// Whether a user may write the tensor's bytes or hand them on, and so would
+/// have to copy a tensor that it shared.
+bool needsOwnBytes(Value tensor) {
+  return llvm::any_of(tensor.getUses(), [](OpOperand &use) {
+    auto user = dyn_cast<DestinationStyleOpInterface>(use.getOwner());
+    return !user || user.isDpsInit(&use);
+  });
+}
+
+} // namespace
+
+bool Clusters::haveSameSpace(FusedOp lhs, FusedOp rhs) const {
+  return canBeWrittenTogether(lhs.getIterationType(), rhs.getIterationType()) &&
+         shapes.haveSameShape(lhs.getResult(0), rhs.getResult(0));
+}
+
+bool Clusters::readsInPlace(OpOperand &use) const {
+  auto reader = dyn_cast<FusedOp>(use.getOwner());
+  auto producer = use.get().getDefiningOp<FusedOp>();
+  return reader && producer && !getWindow(reader) &&
+         use.getOperandNumber() < reader.getInputs().size() &&
+         reader.getMap(use.getOperandNumber()).isIdentity() &&
+         haveSameSpace(reader, producer);
+}
+
+void Clusters::add(FusedOp op) {
+  Streams streams{.symbols = op.getSymbols().size()};
+  streams.reads.insert_range(getReads(op));
+  for (Value result : op.getResults())
+    streams.stores[result] = result.getNumUses();
+  classes.insert(op);
+  clusters[op] = {std::move(streams), op};
+}
+
+LogicalResult Clusters::merge(FusedOp op, ArrayRef<FusedOp> others) {
+  llvm::SmallSetVector<Operation *, 4> leaders;
+  for (FusedOp other : others)
+    leaders.insert(classes.getLeaderValue(other));
+  leaders.insert(classes.getLeaderValue(op));
+
+  Streams merged;
+  for (Operation *leader : leaders) {
+    const Streams &streams = clusters.at(leader).first;
+    merged.reads.insert_range(streams.reads);
+    for (const auto &store : streams.stores)
+      merged.stores.insert(store);
+    merged.symbols += streams.symbols;
+  }
+  merged.reads.remove_if(
+      [&](const Read &read) { return merged.stores.contains(read.tensor); });
+  for (FusedOp other : others)
+    if (!classes.isEquivalent(op, other))
+      for (Value input : op.getInputs())
+        if (input.getDefiningOp() == other &&
+            --merged.stores.find(input)->second == 0)
+          merged.stores.erase(input);
+  if (merged.reads.size() + merged.stores.size() + merged.symbols >
+      std::min(kMaxStreams, maxBuffers))
+    return failure();
+
+  for (Operation *leader : leaders) {
+    clusters.erase(leader);
+    classes.unionSets(leaders.front(), leader);
+  }
+  clusters[classes.getLeaderValue(op)] = {std::move(merged), op};
+  return success();
+}
+
+Operation *Clusters::getLast(Operation *op) const {
+  return classes.contains(op) ? clusters.at(classes.getLeaderValue(op)).second
+                              : op;
+}
+
+void Clusters::emit(ArrayRef<FusedOp> members) const {
+  FusedOp last = members.back();
+  MapComposer composer(last, shapes);
+  BodyEmitter emitter(last.getLoc(), composer);
+  for (FusedOp member : members)
+    emitter.emit(composer.copy(member, composer.getIdentity()));
+
+  const Streams &streams = clusters.at(classes.getLeaderValue(last)).first;
+  SmallVector<OpResult> stored;
+  DenseMap<std::pair<Value, Type>, Value> shared;
+  for (Value result : llvm::make_first_range(streams.stores)) {
+    Value first = result;
+    if (!needsOwnBytes(result))
+      first = shared
+                  .try_emplace({emitter.getElement(result), result.getType()},
+                               result)
+                  .first->second;
+    if (first == result)
+      stored.push_back(cast<OpResult>(result));
+    else
+      result.replaceAllUsesWith(first);
+  }
+  emitter.replace(stored, last);
+}
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,250 @@
+// Computes tensors in the ops that read them. One backward sweep sorts the ops
+// into groups, and then each group's body is written once, so time stays
+// linear.
+#include "BodyEmitter.h"
+#include "CostModel.h"
+#include "HostMemory.h"
+#include "Steps.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+
+#include <deque>
+
+namespace mlir::gpuprim {
+
+namespace {
+
+/// Each becomes a kernel argument.
+constexpr size_t kMaxSymbols = 32;
+
+/// The ops that become one op, in the place of `root`.
+struct Group {
+  FusedOp root;
+  MapComposer composer;
+  /// Consumers before their producers.
+  SmallVector<BodyCopy, 1> copies;
+  /// What it takes from memory, if it absorbs nothing more.
+  DenseSet<Read> reads;
+};
+
+/// A group with some more copies, which may yet be refused.
+struct Extension {
+  Group *group;
+  MapComposer composer;
+  SmallVector<BodyCopy, 1> copies;
+};
+
+SmallVector<Read> getLiveReads(const BodyCopy &copy) {
+  FusedOp op = copy.op;
+  SmallVector<Read> reads;
+  for (auto [origin, element] :
+       llvm::zip_equal(copy.origins, op.getBody()->getArguments()))
+    if (!element.use_empty() && origin.touchesMemory())
+      reads.push_back(origin);
+  return reads;
+}
+
+size_t countBuffers(const Extension &extension) {
+  Group &group = *extension.group;
+  DenseSet<Read> added;
+  size_t dropped = 0;
+  for (const BodyCopy &copy : extension.copies) {
+    for (Value result : copy.op->getResults())
+      dropped += group.reads.count({result, copy.position, copy.needed});
+    for (const Read &read : getLiveReads(copy))
+      if (!group.reads.contains(read))
+        added.insert(read);
+  }
+  return group.reads.size() - dropped + added.size() +
+         group.root.getNumResults();
+}
+
+bool mayFault(FusedOp op) {
+  return !llvm::all_of(op.getBody()->without_terminator(),
+                       [](Operation &inner) { return isSpeculatable(&inner); });
+}
+
+class Grouping {
+public:
+  Grouping(Block &block, size_t maxBuffers);
+
+  StoreReasons emit();
+
+private:
+  void findOtherUses(Block &block);
+  SmallVector<Need> takeNeeds(FusedOp op);
+  StringRef absorbEverywhere(FusedOp op, ArrayRef<Need> needs);
+  void absorbWhereCheaper(FusedOp op, ArrayRef<Need> needs);
+  StringRef absorb(FusedOp op, ArrayRef<Need> needs);
+  void add(Group &group, BodyCopy copy);
+
+  Shapes shapes;
+  Origins origins;
+  HostMemory memory;
+  CostModel costs;
+  size_t maxBuffers;
+  /// Later roots come first.
+  std::deque<Group> groups;
+  DenseMap<Operation *, Group *> groupOfRoot;
+  /// The reads of each op's results, by the root of the group that makes them.
+  DenseMap<Operation *,
+           llvm::SmallMapVector<Operation *, llvm::SmallSetVector<Read, 1>, 2>>
+      demands;
+  DenseMap<Operation *, size_t> positions;
+  /// The position of the first use that is not a read of elements.
+  DenseMap<Operation *, size_t> firstOtherUses;
+  StoreReasons reasons;
+};
+
+Grouping::Grouping(Block &block, size_t maxBuffers)
+    : shapes(block), origins(block), memory(block), costs(block),
+      maxBuffers(maxBuffers) {
+  findOtherUses(block);
+  SmallVector<FusedOp> ops(block.getOps<FusedOp>());
+  for (FusedOp op : llvm::reverse(ops)) {
+    SmallVector<Need> needs = takeNeeds(op);
+    if (!reasons.contains(op)) {
+      StringRef refusal = absorbEverywhere(op, needs);
+      if (refusal.empty())
+        continue;
+      reasons[op] = refusal;
+    }
+    absorbWhereCheaper(op, needs);
+    Group &group = groups.emplace_back(Group{op, MapComposer(op, shapes)});
+    groupOfRoot[op] = &group;
+    add(group, group.composer.copy(op, group.composer.getIdentity()));
+  }
+}
+
+void Grouping::findOtherUses(Block &block) {
+  for (auto [position, op] : llvm::enumerate(block))
+    positions[&op] = position;
+  auto readsElements = [&](OpOperand &use) {
+    auto reader = dyn_cast<FusedOp>(use.getOwner());
+    return use.getOwner()->getBlock() == &block &&
+           (reader ? use.getOperandNumber() < reader.getInputs().size()
+                   : isRenaming(use.getOwner()));
+  };
+  for (Operation &op : block) {
+    for (OpOperand &use : op.getUses()) {
+      auto producer = origins.find(use.get()).getDefiningOp<FusedOp>();
+      if (!producer || readsElements(use))
+        continue;
+      size_t position = positions.lookup_or(
+          block.findAncestorOpInBlock(*use.getOwner()), positions.size());
+      size_t &first =
+          firstOtherUses.try_emplace(producer, position).first->second;
+      first = std::min(first, position);
+      reasons[producer] = "another use needs it stored";
+    }
+  }
+}
+
+SmallVector<Need> Grouping::takeNeeds(FusedOp op) {
+  SmallVector<Need> needs;
+  for (auto &[root, reads] : demands[op]) {
+    // One copy gives all of an op's results, wherever they are needed.
+    llvm::SmallSetVector<Read, 1> distinct;
+    for (const Read &read : reads) {
+      bool isEverywhere = reads.contains({read.tensor, read.map});
+      distinct.insert(
+          {op.getResult(0), read.map, isEverywhere ? IntegerSet() : read.set});
+    }
+    needs.push_back({cast<FusedOp>(root), distinct.takeVector()});
+  }
+  demands.erase(op);
+  return needs;
+}
+
+size_t countCopies(ArrayRef<Need> needs) {
+  size_t copies = 0;
+  for (const Need &need : needs)
+    copies += need.reads.size();
+  return copies;
+}
+
+/// Returns why not, or nothing.
+StringRef Grouping::absorbEverywhere(FusedOp op, ArrayRef<Need> needs) {
+  if (!costs.mayCopy(op, countCopies(needs)))
+    return "it would be computed too many times";
+  if (!costs.isBestNotStored(op, needs))
+    return "storing it costs less than computing it again";
+  return absorb(op, needs);
+}
+
+void Grouping::absorbWhereCheaper(FusedOp op, ArrayRef<Need> needs) {
+  size_t firstOtherUse = firstOtherUses.lookup(op);
+  auto cheaper = llvm::filter_to_vector(needs, [&](const Need &need) {
+    return costs.isBestRecomputed(op, need,
+                                  positions.at(need.root) < firstOtherUse);
+  });
+  if (costs.mayCopy(op, countCopies(cheaper) + 1))
+    for (const Need &need : cheaper)
+      absorb(op, need);
+}
+
+/// Copies `op` for each of `needs`, or for none and returns why.
+StringRef Grouping::absorb(FusedOp op, ArrayRef<Need> needs) {
+  SmallVector<Extension, 1> extensions;
+  for (const Need &need : needs) {
+    if (!memory.mayMove(op, need.root))
+      return "the memref that it reads may have changed by then";
+    Group *group = groupOfRoot.at(need.root);
+    Extension extension{group, group->composer};
+    for (Read read : need.reads) {
+      if (read.set && mayFault(op))
+        return "it may fault on the elements that the reader skips";
+      extension.copies.push_back(
+          extension.composer.copy(op, read.map, read.set));
+      if (hasLongIndices(extension.copies.back()))
+        return "an index would grow too long";
+    }
+    if (countBuffers(extension) > maxBuffers ||
+        extension.composer.getSymbols().size() > kMaxSymbols)
+      return "the kernel would take too many arguments";
+    extensions.push_back(std::move(extension));
+  }
+  for (Extension &extension : extensions) {
+    extension.group->composer = extension.composer;
+    for (BodyCopy &copy : extension.copies)
+      add(*extension.group, std::move(copy));
+  }
+  return {};
+}
+
+void Grouping::add(Group &group, BodyCopy copy) {
+  for (Value result : copy.op.getResults())
+    group.reads.erase({result, copy.position, copy.needed});
+  for (const Read &read : getLiveReads(copy)) {
+    group.reads.insert(read);
+    if (auto producer = read.tensor.getDefiningOp<FusedOp>())
+      demands[producer][group.root].insert(read);
+    else if (auto hidden = origins.find(read.tensor).getDefiningOp<FusedOp>())
+      reasons.try_emplace(hidden, "it is read as other elements than it holds");
+  }
+  group.copies.push_back(std::move(copy));
+}
+
+/// Consumers go first, so that each copy still names the tensors that it reads.
+StoreReasons Grouping::emit() {
+  StoreReasons kept;
+  for (Group &group : groups) {
+    BodyEmitter emitter(group.root.getLoc(), group.composer);
+    for (const BodyCopy &copy : llvm::reverse(group.copies))
+      emitter.emit(copy);
+    SmallVector<OpResult> results(group.root->getResults());
+    kept[emitter.replace(results, group.root)] = reasons.at(group.root);
+  }
+  return kept;
+}
+
+} // namespace
+
+StoreReasons inlineProducers(Block &block, size_t maxBuffers) {
+  StoreReasons reasons = Grouping(block, maxBuffers).emit();
+  eraseDeadOps(block);
+  return reasons;
+}
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,349 @@
+// Turns concatenations and insertions into windows that a fused op writes, or
+// into fused ops that select between their pieces.
+#include "HostMemory.h"
+#include "Shapes.h"
+#include "Steps.h"
+
+#include "../Buffers/Window.h"
+#include "../Extents.h"
+#include "../FusedBuilder.h"
+
+#include "gpuprim/Dialect/IR/AffineIndex.h"
+#include "gpuprim/Dialect/IR/Signature.h"
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+
+namespace mlir::gpuprim {
+
+namespace {
+
+/// An op that selects computes every piece for every element.
+constexpr size_t kMaxSelectedPieces = 8;
+
+/// Shorter rows of a window would share cache lines with another kernel's.
+constexpr int64_t kLeastRowBytes = 128;
+
+/// Not every target has f64, and a host may give each 4-bit element a byte. So
+/// those types are left to it, unless a fused op shows that kernels have them.
+bool isTaken(Operation *op, WindowPolicy policy) {
+  if (!isKernelOp(op))
+    return false;
+  Type type = getTensorType(op->getResult(0)).getElementType();
+  return policy == WindowPolicy::WherePossible ||
+         (!type.isF64() && getStorageBits(type) >= 8) ||
+         llvm::any_of(op->getUsers(), llvm::IsaPred<FusedOp>) ||
+         llvm::any_of(op->getOperands(), [](Value operand) {
+           return operand.getDefiningOp<FusedOp>();
+         });
+}
+
+Value createEmpty(OpBuilder &builder, Location loc, RankedTensorType type,
+                  ArrayRef<OpFoldResult> extents) {
+  SmallVector<Value> dynamic;
+  for (auto [dim, extent] : llvm::enumerate(extents))
+    if (type.isDynamicDim(dim))
+      dynamic.push_back(getValueOrCreateConstantIndexOp(builder, loc, extent));
+  return tensor::EmptyOp::create(builder, loc, type, dynamic);
+}
+
+/// Returns the insertions that replace `op`, which is left with no use.
+SmallVector<Operation *> splitConcat(tensor::ConcatOp op, Extents &extents) {
+  OpBuilder builder(op);
+  extents.setUser(op);
+  auto axis = static_cast<int64_t>(op.getDim());
+  SmallVector<OpFoldResult> starts{builder.getIndexAttr(0)};
+  for (Value piece : op.getInputs())
+    starts.push_back(extents.add(starts.back(), extents.get(piece, axis)));
+  SmallVector<OpFoldResult> shape;
+  for (int64_t dim : llvm::seq(op.getRank()))
+    shape.push_back(dim == axis && op.getType().isDynamicDim(dim)
+                        ? starts.back()
+                        : extents.get(op, dim));
+  extents.requireEqual(starts.back(), shape[axis],
+                       "the inputs must add up to the result");
+
+  Value whole = createEmpty(builder, op.getLoc(), op.getType(), shape);
+  SmallVector<Operation *> insertions;
+  for (auto [piece, start] : llvm::zip(op.getInputs(), starts)) {
+    SmallVector<OpFoldResult> offsets(shape.size(), builder.getIndexAttr(0));
+    offsets[axis] = start;
+    SmallVector<OpFoldResult> sizes;
+    for (int64_t dim : llvm::seq(op.getRank())) {
+      OpFoldResult size = extents.get(piece, dim);
+      if (dim != axis)
+        extents.requireEqual(size, shape[dim],
+                             "the inputs must agree in dim " + Twine(dim));
+      sizes.push_back(getTensorType(piece).isDynamicDim(dim)
+                          ? extents.materialize(size)
+                          : size);
+    }
+    SmallVector<OpFoldResult> steps(shape.size(), builder.getIndexAttr(1));
+    whole = tensor::InsertSliceOp::create(builder, op.getLoc(), piece, whole,
+                                          offsets, sizes, steps);
+    insertions.push_back(whole.getDefiningOp());
+  }
+  op.replaceAllUsesWith(whole);
+  return insertions;
+}
+
+/// Returns the insertions that it makes, which are in bounds.
+DenseSet<Operation *> splitConcats(Block &block, WindowPolicy policy) {
+  auto concats =
+      llvm::filter_to_vector(block.getOps<tensor::ConcatOp>(),
+                             [&](auto op) { return isTaken(op, policy); });
+  Extents extents(block.getParentOp()->getContext());
+  DenseSet<Operation *> insertions;
+  for (tensor::ConcatOp op : concats)
+    insertions.insert_range(splitConcat(op, extents));
+  for (tensor::ConcatOp op : concats)
+    op.erase();
+  return insertions;
+}
+
+bool hasLongRows(tensor::InsertSliceOp op) {
+  int64_t bytes = getStorageBits(op.getType()) / 8;
+  for (auto [size, step, extent] :
+       llvm::reverse(llvm::zip_equal(op.getStaticSizes(), op.getStaticStrides(),
+                                     op.getType().getShape()))) {
+    if (step != 1)
+      break;
+    if (ShapedType::isDynamic(size) || size >= kLeastRowBytes)
+      return true;
+    bytes = std::min(bytes * size, kLeastRowBytes);
+    if (size != extent)
+      break;
+  }
+  return bytes >= kLeastRowBytes;
+}
+
+/// Decides for each chain of insertions, each into the one before.
+class WindowChooser {
+public:
+  WindowChooser(Block &block, WindowPolicy policy)
+      : block(block), policy(policy) {}
+
+  DenseSet<Operation *> run(ArrayRef<tensor::InsertSliceOp> insertions) && {
+    DenseSet<Operation *> seen;
+    for (tensor::InsertSliceOp first : insertions) {
+      if (seen.contains(first))
+        continue;
+      SmallVector<tensor::InsertSliceOp> chain{first};
+      while (tensor::InsertSliceOp next = findNext(chain.back()))
+        chain.push_back(next);
+      seen.insert_range(chain);
+      if (isBestInWindows(chain))
+        windows.insert_range(chain);
+    }
+    return std::move(windows);
+  }
+
+private:
+  tensor::InsertSliceOp findNext(tensor::InsertSliceOp op) const {
+    auto next = op->hasOneUse()
+                    ? dyn_cast<tensor::InsertSliceOp>(*op->user_begin())
+                    : nullptr;
+    bool continues = next && next.getDest() == op.getResult() &&
+                     next->getBlock() == &block && isKernelOp(next);
+    return continues ? next : nullptr;
+  }
+
+  bool isBestInWindows(MutableArrayRef<tensor::InsertSliceOp> chain) {
+    RankedTensorType type = chain.front().getType();
+    // Two windows of 4-bit elements could share a byte.
+    if (getStorageBits(type) < 8 || type.getRank() == 0)
+      return false;
+    if (policy == WindowPolicy::WherePossible ||
+        chain.size() > kMaxSelectedPieces)
+      return true;
+    auto [isRead, isKept] = classifyUses(chain.back());
+    if (chain.front().getDest().getDefiningOp<tensor::EmptyOp>())
+      return !isRead && llvm::all_of(chain, hasLongRows);
+    return isKept && canOverwriteDestination(chain.front());
+  }
+
+  /// Whether kernels read the tensor, and whether it must be stored anyway.
+  std::pair<bool, bool> classifyUses(Value tensor) const {
+    bool isRead = false;
+    bool isKept = false;
+    for (SmallVector<Value> names{tensor}; !names.empty();) {
+      for (OpOperand &use : names.pop_back_val().getUses()) {
+        Operation *user = use.getOwner();
+        if (isRenaming(user))
+          names.push_back(user->getResult(0));
+        else if (user->getBlock() == &block &&
+                 isa<FusedOp, tensor::InsertSliceOp>(user) &&
+                 cast<DestinationStyleOpInterface>(user).isDpsInput(&use))
+          isRead = true;
+        else
+          isKept = true;
+      }
+    }
+    return {isRead, isKept};
+  }
+
+  bool canOverwriteDestination(tensor::InsertSliceOp op) {
+    Value tensor = op.getDest();
+    if (findLastUser(tensor) != op)
+      return false;
+    while (isRenaming(tensor.getDefiningOp()) &&
+           tensor.getDefiningOp()->getOperand(0).hasOneUse())
+      tensor = tensor.getDefiningOp()->getOperand(0);
+    if (tensor.getParentBlock() != &block)
+      return false;
+    if (auto argument = dyn_cast<BlockArgument>(tensor)) {
+      auto function = dyn_cast<FunctionOpInterface>(block.getParentOp());
+      return !function || !block.isEntryBlock() ||
+             function.getArgAttr(argument.getArgNumber(), tiedAttrName);
+    }
+    // A fused op had better compute only what stays visible.
+    Operation *producer = tensor.getDefiningOp();
+    return windows.contains(producer) ||
+           (!isKernelOp(producer) && !isRenaming(producer) &&
+            !isAuxiliary(producer));
+  }
+
+  /// Null if that is in another block.
+  Operation *findLastUser(Value tensor) {
+    auto [known, isNew] = lastUsers.try_emplace(tensor);
+    if (!isNew)
+      return known->second;
+    Operation *last = nullptr;
+    for (Operation *user : tensor.getUsers()) {
+      Operation *ancestor = block.findAncestorOpInBlock(*user);
+      if (!ancestor)
+        return nullptr;
+      if (!last || last->isBeforeInBlock(ancestor))
+        last = ancestor;
+    }
+    return known->second = last;
+  }
+
+  Block &block;
+  WindowPolicy policy;
+  DenseSet<Operation *> windows;
+  DenseMap<Value, Operation *> lastUsers;
+};
+
+/// The parts of `index` along the dims that the source of `op` has.
+SmallVector<AffineExpr> dropUnitDims(tensor::InsertSliceOp op,
+                                     ArrayRef<AffineExpr> index) {
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  SmallVector<AffineExpr> kept;
+  for (auto [dim, part] : llvm::enumerate(index))
+    if (!dropped[dim])
+      kept.push_back(part);
+  return kept;
+}
+
+/// The elements of an insertion's result that come from its source.
+struct Selection {
+  explicit Selection(tensor::InsertSliceOp op) {
+    int64_t rank = op.getType().getRank();
+    MLIRContext *context = op.getContext();
+    auto toExpr = [&](OpFoldResult size) {
+      if (std::optional<int64_t> constant = getConstantIntValue(size))
+        return getAffineConstantExpr(*constant, context);
+      symbols.push_back(cast<Value>(size));
+      return getAffineSymbolExpr(rank + symbols.size() - 1, context);
+    };
+    SmallVector<AffineExpr> index;
+    SmallVector<AffineExpr> margins{getAffineConstantExpr(0, context)};
+    for (auto [dim, offset, size, stride] : llvm::enumerate(
+             op.getMixedOffsets(), op.getMixedSizes(), op.getMixedStrides())) {
+      AffineExpr within = getAffineDimExpr(dim, context) - toExpr(offset);
+      AffineExpr step = toExpr(stride);
+      index.push_back(within.floorDiv(step));
+      margins.append(
+          {within, ((toExpr(size) - 1) * step) - within, -(within % step)});
+    }
+    map = getIndexMap(rank, dropUnitDims(op, index), context);
+    set = simplifyIndexSet(
+        getIndexSet(rank, margins, SmallVector<bool>(margins.size())),
+        op.getType().getShape());
+  }
+
+  /// The other elements, or null if that takes more than one constraint.
+  IntegerSet getComplement() {
+    if (!set || set.getNumConstraints() != 1 || set.isEq(0))
+      return {};
+    return getIndexSet(set.getNumDims(), -set.getConstraint(0) - 1, false);
+  }
+
+  AffineMap map;
+  IntegerSet set;
+  SmallVector<Value> symbols;
+};
+
+Value emitSelect(tensor::InsertSliceOp op, ArrayRef<OpFoldResult> shape) {
+  RankedTensorType type = op.getType();
+  Selection selection(op);
+  FusedBuilder body(op.getLoc());
+  Value element = body.read(op.getSource(), selection.map, selection.set);
+  if (selection.set && !op.getDest().getDefiningOp<tensor::EmptyOp>()) {
+    Value old =
+        body.read(op.getDest(), body.getMultiDimIdentityMap(type.getRank()),
+                  selection.getComplement());
+    Value isInside = body.getIndexing(IntegerSetAttr::get(selection.set));
+    element = arith::SelectOp::create(body, isInside, element, old);
+  }
+  OpBuilder builder(op);
+  Value output = getLayout(type).mayHaveGaps(type.getShape())
+                     ? op.getDest()
+                     : createEmpty(builder, op.getLoc(), type, shape);
+  return body.finish(op, output, element, selection.symbols).getResult(0);
+}
+
+} // namespace
+
+void addWindowWriter(tensor::InsertSliceOp op) {
+  OpBuilder builder(op);
+  auto type =
+      RankedTensorType::get(op.getStaticSizes(), op.getType().getElementType());
+  AffineMap identity = builder.getMultiDimIdentityMap(type.getRank());
+  FusedBuilder body(op.getLoc());
+  Value element = body.read(op.getSource(),
+                            getIndexMap(type.getRank(),
+                                        dropUnitDims(op, identity.getResults()),
+                                        op.getContext()));
+  Value output = createEmpty(builder, op.getLoc(), type, op.getMixedSizes());
+  op.getSourceMutable().set(body.finish(op, output, element).getResult(0));
+}
+
+LogicalResult lowerInsertions(Block &block, WindowPolicy policy) {
+  DenseSet<Operation *> inBounds = splitConcats(block, policy);
+  auto insertions = llvm::filter_to_vector(
+      block.getOps<tensor::InsertSliceOp>(),
+      [&](auto op) { return inBounds.contains(op) || isTaken(op, policy); });
+  if (insertions.empty())
+    return success();
+  Shapes shapes(block);
+  DenseSet<Operation *> windows = WindowChooser(block, policy).run(insertions);
+
+  HostMemory memory(block);
+  SizeBuilder sizes(block);
+  SmallVector<std::pair<tensor::InsertSliceOp, Value>> selects;
+  for (tensor::InsertSliceOp op : insertions) {
+    if (windows.contains(op)) {
+      FusedOp writer = getWindowWriter(op);
+      if (!writer || !memory.mayMove(writer, op))
+        addWindowWriter(op);
+      continue;
+    }
+    SmallVector<OpFoldResult> shape = shapes.getExtents(op.getDest());
+    sizes.moveBefore(op);
+    if (!inBounds.contains(op) &&
+        failed(Window(sizes, op).check(sizes, shapes.getExtents(op.getSource()),
+                                       shape)))
+      return failure();
+    selects.emplace_back(op, emitSelect(op, shape));
+  }
+  for (auto [op, select] : selects) {
+    op.replaceAllUsesWith(select);
+    op.erase();
+  }
+  eraseDeadOps(block);
+  return success();
+}
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,241 @@
+// Restates other ops' maps and sets over the index of one fused op.
+#include "MapComposer.h"
+
+#include "Packing.h"
+
+#include "gpuprim/Dialect/IR/AffineIndex.h"
+#include "gpuprim/Dialect/IR/PrimitiveOps.h"
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::gpuprim {
+
+namespace {
+
+/// Each shuffle that does not cancel doubles the size of an index expression.
+constexpr int64_t kMaxExpressionNodes = 512;
+
+/// How many renamings in a row a read looks through.
+constexpr int kMaxRenamings = 16;
+
+int64_t countNodes(AffineExpr expr) {
+  int64_t nodes = 0;
+  expr.walk([&](AffineExpr) { ++nodes; });
+  return nodes;
+}
+
+bool isLong(AffineMap map) {
+  return llvm::any_of(map.getResults(), [](AffineExpr expr) {
+    return countNodes(expr) > kMaxExpressionNodes;
+  });
+}
+
+bool isLong(IntegerSet set) {
+  int64_t nodes = 0;
+  for (AffineExpr each : set ? set.getConstraints() : ArrayRef<AffineExpr>())
+    nodes += countNodes(each);
+  return nodes > kMaxExpressionNodes;
+}
+
+/// Only an empty tensor gives a divisor below 1, and its indices are not used.
+AffineExpr combine(AffineExprKind kind, AffineExpr lhs, AffineExpr rhs) {
+  auto constant = dyn_cast<AffineConstantExpr>(rhs);
+  if (kind != AffineExprKind::Add && kind != AffineExprKind::Mul && constant &&
+      constant.getValue() < 1)
+    rhs = getAffineConstantExpr(1, rhs.getContext());
+  return getAffineBinaryOpExpr(kind, lhs, rhs);
+}
+
+AffineExpr replaceLeaves(AffineExpr expr,
+                         function_ref<AffineExpr(AffineExpr)> replace) {
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return replace(expr);
+  AffineExpr lhs = replaceLeaves(binary.getLHS(), replace);
+  return combine(expr.getKind(), lhs, replaceLeaves(binary.getRHS(), replace));
+}
+
+bool onlyRenumbers(Operation *renaming) {
+  return !isFreeOp(renaming) ||
+         holdSameElements(getTensorType(renaming->getOperand(0)),
+                          getTensorType(renaming->getResult(0)));
+}
+
+} // namespace
+
+AffineMap MapComposer::getIdentity() const {
+  return AffineMap::getMultiDimIdentityMap(space.getRank(), space.getContext());
+}
+
+AffineExpr MapComposer::getSizeExpr(OpFoldResult size) {
+  MLIRContext *context = space.getContext();
+  if (std::optional<int64_t> constant = getConstantIntValue(size))
+    return getAffineConstantExpr(*constant, context);
+  const EqualSizes &equal = shapes->getEqualSizes();
+  for (int64_t dim : llvm::seq(space.getRank()))
+    if (equal.areEqual(size, shapes->getExtent(root.getResult(0), dim)))
+      return space.isDynamicDim(dim)
+                 ? getAffineSymbolExpr(dim, context)
+                 : getAffineConstantExpr(space.getDimSize(dim), context);
+  size_t number = llvm::find(symbols, cast<Value>(size)) - symbols.begin();
+  if (number == symbols.size())
+    symbols.push_back(cast<Value>(size));
+  return getAffineSymbolExpr(space.getRank() + number, context);
+}
+
+SmallVector<AffineExpr> MapComposer::substitute(ArrayRef<AffineExpr> exprs,
+                                                const BodyCopy &copy) {
+  FusedOp op = copy.op;
+  RankedTensorType own = op.getIterationType();
+  auto replace = [&](AffineExpr leaf) {
+    if (auto dim = dyn_cast<AffineDimExpr>(leaf))
+      return own.getDimSize(dim.getPosition()) == 1
+                 ? getAffineConstantExpr(0, leaf.getContext())
+                 : copy.position.getResult(dim.getPosition());
+    auto symbol = dyn_cast<AffineSymbolExpr>(leaf);
+    if (!symbol)
+      return leaf;
+    int64_t number = symbol.getPosition();
+    return getSizeExpr(number < own.getRank()
+                           ? shapes->getExtent(op.getResult(0), number)
+                           : op.getSymbols()[number - own.getRank()]);
+  };
+  return llvm::map_to_vector(
+      exprs, [&](AffineExpr expr) { return replaceLeaves(expr, replace); });
+}
+
+/// Gives equal indices one spelling, so that equal reads can be recognized.
+AffineMap MapComposer::makeMap(ArrayRef<AffineExpr> index) const {
+  MLIRContext *context = space.getContext();
+  SmallVector<AffineExpr> results(index);
+  for (AffineExpr &result : results)
+    result = replaceLeaves(result, [&](AffineExpr leaf) {
+      auto dim = dyn_cast<AffineDimExpr>(leaf);
+      bool isUnit = dim && space.getDimSize(dim.getPosition()) == 1;
+      return isUnit ? getAffineConstantExpr(0, context) : leaf;
+    });
+  if (llvm::any_of(results, llvm::IsaPred<AffineBinaryOpExpr>))
+    results.assign(
+        simplifyIndexMap(getIndexMap(space.getRank(), results, context),
+                         space.getShape())
+            .getResults());
+  // Along a unit dim 0 is the index itself. Spelling it so keeps identities.
+  if (std::ssize(results) == space.getRank())
+    for (auto [dim, result] : llvm::enumerate(results))
+      if (space.getDimSize(dim) == 1 && result == 0)
+        result = getAffineDimExpr(dim, context);
+  return getIndexMap(space.getRank(), results, context);
+}
+
+AffineMap MapComposer::compose(AffineMap map, const BodyCopy &copy) {
+  if (map.getNumSymbols() == 0 && map.isIdentity())
+    return copy.position;
+  return makeMap(substitute(map.getResults(), copy));
+}
+
+IntegerSet MapComposer::compose(IntegerSet set, const BodyCopy &copy,
+                                IntegerSet within) {
+  if (!set)
+    return within;
+  SmallVector<AffineExpr> constraints = substitute(set.getConstraints(), copy);
+  SmallVector<bool> areEqualities(set.getEqFlags());
+  if (within) {
+    llvm::append_range(constraints, within.getConstraints());
+    llvm::append_range(areEqualities, within.getEqFlags());
+  }
+  return simplifyIndexSet(
+      getIndexSet(space.getRank(), constraints, areEqualities),
+      space.getShape());
+}
+
+SmallVector<AffineExpr>
+MapComposer::getSourceIndex(Operation *renaming, ArrayRef<AffineExpr> index) {
+  Value source = renaming->getOperand(0);
+  Value result = renaming->getResult(0);
+  SmallVector<AffineExpr> found;
+  TypeSwitch<Operation *>(renaming)
+      .Case([&](tensor::CastOp) { found.assign(index); })
+      .Case([&](tensor::ExpandShapeOp op) {
+        for (const ReassociationIndices &dims : op.getReassociationIndices()) {
+          AffineExpr joined = index[dims.front()];
+          for (int64_t dim : llvm::drop_begin(dims))
+            joined = joined * getSizeExpr(shapes->getExtent(result, dim)) +
+                     index[dim];
+          found.push_back(joined);
+        }
+      })
+      .Case([&](tensor::CollapseShapeOp op) {
+        found.assign(op.getSrcType().getRank(),
+                     getAffineConstantExpr(0, op.getContext()));
+        auto groups = op.getReassociationIndices();
+        for (auto [joined, dims] : llvm::zip_equal(index, groups)) {
+          AffineExpr rest = joined;
+          for (int64_t dim : llvm::reverse(llvm::drop_begin(dims))) {
+            AffineExpr extent = getSizeExpr(shapes->getExtent(source, dim));
+            found[dim] = combine(AffineExprKind::Mod, rest, extent);
+            rest = combine(AffineExprKind::FloorDiv, rest, extent);
+          }
+          found[dims.front()] = rest;
+        }
+      })
+      .Default([&](Operation *) {
+        found = getIndexAt(getTensorType(source),
+                           getElementOffset(getTensorType(result), index));
+      });
+  return found;
+}
+
+Read MapComposer::findOrigin(const Read &read) {
+  SmallVector<Operation *> renamings;
+  Operation *producer = read.tensor.getDefiningOp();
+  while (isRenaming(producer) && producer->getBlock() == root->getBlock() &&
+         onlyRenumbers(producer) && renamings.size() < kMaxRenamings) {
+    renamings.push_back(producer);
+    producer = producer->getOperand(0).getDefiningOp();
+  }
+  if (!isa_and_present<FusedOp>(producer))
+    return read;
+  Read origin = read;
+  for (Operation *renaming : renamings) {
+    origin.tensor = renaming->getOperand(0);
+    origin.map = makeMap(getSourceIndex(renaming, origin.map.getResults()));
+    if (isLong(origin.map))
+      return read;
+  }
+  return origin;
+}
+
+BodyCopy MapComposer::copy(FusedOp op, AffineMap position, IntegerSet needed) {
+  BodyCopy copy{op, position, needed};
+  for (auto [number, input] : llvm::enumerate(op.getInputs())) {
+    copy.inputs.push_back({input, compose(op.getMap(number), copy),
+                           compose(op.getSet(number), copy, needed)});
+    copy.origins.push_back(findOrigin(copy.inputs.back()));
+  }
+  for (Operation &inner : *op.getBody()) {
+    if (auto index = dyn_cast<IndexOp>(inner)) {
+      copy.indexing.push_back(
+          AffineMapAttr::get(compose(index.getMap(), copy)));
+    } else if (auto inside = dyn_cast<InsideOp>(inner)) {
+      IntegerSet set = compose(inside.getSet(), copy, /*within=*/{});
+      copy.indexing.push_back(set ? IntegerSetAttr::get(set) : Attribute());
+    }
+  }
+  return copy;
+}
+
+bool hasLongIndices(const BodyCopy &copy) {
+  auto readsLong = [](const Read &read) {
+    return isLong(read.map) || isLong(read.set);
+  };
+  auto computesLong = [](Attribute indexing) {
+    if (auto map = dyn_cast_if_present<AffineMapAttr>(indexing))
+      return isLong(map.getValue());
+    return indexing && isLong(cast<IntegerSetAttr>(indexing).getValue());
+  };
+  return llvm::any_of(copy.inputs, readsLong) ||
+         llvm::any_of(copy.indexing, computesLong);
+}
+
+} // namespace mlir::gpuprim

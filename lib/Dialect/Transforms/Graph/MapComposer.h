@@ -1,0 +1,60 @@
+// Restates other ops' maps and sets over the index of one fused op.
+#pragma once
+
+#include "Shapes.h"
+
+#include "../FusedBuilder.h"
+
+namespace mlir::gpuprim {
+
+/// One copy of an op's body in another op, the root. Everything is over the
+/// root's index.
+struct BodyCopy {
+  FusedOp op;
+  /// Which of the op's elements it computes, and where the root needs them.
+  AffineMap position;
+  IntegerSet needed;
+  SmallVector<Read> inputs;
+  /// For each input, the same elements in the fused result that renamings made
+  /// it from. That is the input itself if there is none, or if the renamings do
+  /// more than renumber.
+  SmallVector<Read> origins;
+  /// The map or set of each `index` and `inside` op of the body. A set that
+  /// always holds is null.
+  SmallVector<Attribute> indexing;
+};
+
+class MapComposer {
+public:
+  MapComposer(FusedOp root, const Shapes &shapes)
+      : root(root), space(root.getIterationType()), shapes(&shapes) {}
+
+  AffineMap getIdentity() const;
+
+  /// A copy of `op` that computes its elements at `position`, where `needed`.
+  BodyCopy copy(FusedOp op, AffineMap position, IntegerSet needed = {});
+
+  /// The values of the symbols that follow the root's extents.
+  ArrayRef<Value> getSymbols() const { return symbols; }
+
+private:
+  AffineExpr getSizeExpr(OpFoldResult size);
+  SmallVector<AffineExpr> substitute(ArrayRef<AffineExpr> exprs,
+                                     const BodyCopy &copy);
+  AffineMap makeMap(ArrayRef<AffineExpr> index) const;
+  AffineMap compose(AffineMap map, const BodyCopy &copy);
+  IntegerSet compose(IntegerSet set, const BodyCopy &copy, IntegerSet within);
+  Read findOrigin(const Read &read);
+  SmallVector<AffineExpr> getSourceIndex(Operation *renaming,
+                                         ArrayRef<AffineExpr> index);
+
+  FusedOp root;
+  RankedTensorType space;
+  const Shapes *shapes;
+  SmallVector<Value> symbols;
+};
+
+/// Whether the copy's indices would be too costly to evaluate for each element.
+bool hasLongIndices(const BodyCopy &copy);
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,37 @@
+// The steps of gpuprim-fuse, in their order. Each works on one block, and takes
+// time linear in its size.
+#pragma once
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::gpuprim {
+
+enum class WindowPolicy : uint8_t { WhereCheaper, WherePossible };
+
+/// Turns each `tensor.concat` into insertions, and each insertion into a window
+/// (see `getWindow`) or into a fused op that selects. Reports an insertion that
+/// can never be in bounds.
+LogicalResult lowerInsertions(Block &block, WindowPolicy policy);
+
+/// Makes `op` a window, written by a new copy of its source.
+void addWindowWriter(tensor::InsertSliceOp op);
+
+/// Replaces each fused op that leaves every byte where it is by a renaming.
+void cancelCopies(Block &block);
+
+/// For each op that remains, why its readers do not compute it themselves.
+using StoreReasons = DenseMap<Operation *, StringRef>;
+
+/// Computes tensors in the ops that read them, where that is cheaper.
+StoreReasons inlineProducers(Block &block, size_t maxBuffers);
+
+/// Lays out the tensors that only fused ops see as those ops traverse them.
+void chooseLayouts(Block &block);
+
+/// Orders gpuprim's ops by launch, in the fewest runs between the host's ops,
+/// and merges those that visit the same elements. With `reasons`, remarks on
+/// each producer that stays apart from a reader.
+void scheduleLaunches(Block &block, size_t maxBuffers,
+                      const StoreReasons *reasons);
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,86 @@
+// Tells the ops on tensors that gpuprim runs from those of its host.
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
+
+#include "gpuprim/Dialect/IR/PrimitiveOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace mlir::gpuprim {
+
+namespace {
+
+bool isStorable(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && isSupportedElementType(tensor.getElementType()) &&
+         (!tensor.getEncoding() || isa<LayoutAttr>(tensor.getEncoding())) &&
+         getLayout(tensor).verify(tensor.getShape(),
+                                  std::max(getStorageBits(tensor), 8));
+}
+
+/// Rows of 4-bit elements must be known to start on a byte.
+bool isWritable(Type type) {
+  if (!isStorable(type))
+    return false;
+  auto tensor = cast<RankedTensorType>(type);
+  Layout layout = getLayout(tensor);
+  int bits = getStorageBits(tensor);
+  return layout.blocks.empty() && layout.compensation.empty() &&
+         (bits >= 8 ||
+          (tensor.hasStaticShape() && layout.verify(tensor.getShape(), bits)));
+}
+
+bool isRowMajor(Type type) {
+  return isStorable(type) && !cast<RankedTensorType>(type).getEncoding();
+}
+
+} // namespace
+
+bool isKernelOp(Operation *op) {
+  if (auto concat = dyn_cast<tensor::ConcatOp>(op))
+    return isWritable(concat.getType()) &&
+           llvm::all_of(concat.getInputs().getTypes(), isStorable);
+  if (auto insertion = dyn_cast<tensor::InsertSliceOp>(op))
+    return isWritable(insertion.getType()) &&
+           isStorable(insertion.getSourceType()) &&
+           llvm::all_of(insertion.getStaticStrides(), [](int64_t stride) {
+             return stride > 0 || ShapedType::isDynamic(stride);
+           });
+  return isa<FusedOp>(op);
+}
+
+bool isRenaming(Operation *op) {
+  return isFreeOp(op) ||
+         (isa_and_present<tensor::ExpandShapeOp, tensor::CollapseShapeOp,
+                          tensor::CastOp>(op) &&
+          isRowMajor(op->getOperand(0).getType()) &&
+          isRowMajor(op->getResult(0).getType()));
+}
+
+bool isAuxiliary(Operation *op) {
+  return isa<arith::ConstantOp, tensor::EmptyOp>(op) ||
+         ((isa<tensor::DimOp>(op) ||
+           (isa_and_present<arith::ArithDialect>(op->getDialect()) &&
+            llvm::none_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>))) &&
+          isSpeculatable(op));
+}
+
+tensor::InsertSliceOp getWindow(FusedOp op) {
+  if (op->getNumResults() != 1 || !op->hasOneUse())
+    return {};
+  auto insertion = dyn_cast<tensor::InsertSliceOp>(*op->user_begin());
+  bool isWindow =
+      insertion && insertion.getSource() == op->getResult(0) &&
+      insertion->getBlock() == op->getBlock() &&
+      insertion.getSourceType().getRank() == insertion.getType().getRank() &&
+      isKernelOp(insertion);
+  return isWindow ? insertion : tensor::InsertSliceOp();
+}
+
+FusedOp getWindowWriter(Operation *op) {
+  auto insertion = dyn_cast_if_present<tensor::InsertSliceOp>(op);
+  auto writer =
+      insertion ? insertion.getSource().getDefiningOp<FusedOp>() : FusedOp();
+  return writer && getWindow(writer) == insertion ? writer : FusedOp();
+}
+
+} // namespace mlir::gpuprim
