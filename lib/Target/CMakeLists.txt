@@ -13,6 +13,7 @@ gpuprim_add_library(GPUPrimTarget
   SPIRV/Arithmetic.cpp
   SPIRV/ModuleWriter.cpp
   SPIRV/Serialize.cpp
+  SPIRV/WordLanes.cpp
   MLIR
   LINK GPUPrimDialect GPUPrimPlanner
   DEPENDS GPUPrimTargetGen)

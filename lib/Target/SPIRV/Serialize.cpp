@@ -3,6 +3,7 @@
 // and LLVM's back end is slow, so this writes the words itself.
 #include "../Serializers.h"
 #include "Arithmetic.h"
+#include "WordLanes.h"
 
 #include "gpuprim/Dialect/IR/KernelOps.h"
 
@@ -301,6 +302,7 @@ private:
 
 FailureOr<std::string> serializeToSPIRV(gpu::GPUFuncOp kernel,
                                         const KernelInfo &info) {
+  computeOnWords(kernel);
   return KernelTranslator(kernel, info).run();
 }
 
