@@ -123,6 +123,12 @@ private:
                            static_cast<double>(items);
   }
 
+  void addIdleItems(int64_t items) {
+    cost.instructions +=
+        groups * steps * target.idleItemWeight *
+        static_cast<double>(roundUp(items, tiling.groupSize) - items);
+  }
+
   void addOutput(const Access &output) {
     const SweepShape &sweep = tiling.sweep;
     double bytes = toBytes(elements, output);
@@ -174,6 +180,8 @@ private:
       serialAccesses += realignmentAccesses;
     }
     addItems(stage.getItems(), stage.chunksPerRow);
+    if (analysis.isLarge[input])
+      addIdleItems(stage.getItems());
     bytesPerThread += rounds * static_cast<double>(stage.chunkBytes);
     serialAccesses += rounds + (picks * getRounds(tiling.sweep.getItems()) / 2);
     hasBarrier = true;
@@ -216,6 +224,7 @@ private:
     const SweepShape &sweep = tiling.sweep;
     double rounds = getRounds(sweep.getItems());
     addItems(sweep.getItems(), sweep.vectorsPerRow);
+    addIdleItems(sweep.getItems());
     double perThread =
         threadWeight +
         (itemsPerThread *
@@ -245,15 +254,18 @@ private:
 
   void addIdleTime() {
     auto units = static_cast<double>(target.computeUnits);
+    if (auto least = static_cast<double>(target.leastBytesPerUnit); least > 0)
+      units = std::clamp(std::floor(usefulBytes / least), 1.0, units);
     double imbalance = std::ceil(groups / units) * units / groups;
     // In a loop, a barrier also keeps work-items from running ahead.
     double barrier = steps > 1 ? latencyWeight / 2 : barrierWeight;
     double wait = latencyWeight + (hasBarrier ? barrier : 0) +
                   (serialWeight * (serialAccesses + itemsPerThread));
-    // A loop's registers halve the work-groups that run at once, and one that
-    // starts late waits through all of its steps again.
-    auto resident = static_cast<double>(
-        std::max<int64_t>(target.residentItems / 2 / tiling.groupSize, 1));
+    // A loop's registers may halve the work-groups that run at once, and one
+    // that starts late waits through all of its steps again.
+    int64_t items = target.residentItems / (target.hasFixedRegisters ? 1 : 2);
+    auto resident =
+        static_cast<double>(std::max<int64_t>(items / tiling.groupSize, 1));
     double waves = steps > 1 ? std::ceil(groups / units / resident) : 1;
     cost.idle = (cost.getTotal() * (imbalance - 1)) +
                 (units * ((waves * steps * wait) +

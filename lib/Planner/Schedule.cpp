@@ -166,7 +166,7 @@ private:
     for (const InputTiling &input : tiling.inputs)
       if (input.stage)
         packedBytes += input.stage->rows * input.stage->getRowBytes();
-    int64_t freeBytes = target.slmBytes - plan.slmBytes;
+    int64_t freeBytes = tiling.slmBudget - plan.slmBytes;
     stagings.resize(tiling.inputs.size());
     for (size_t input = 0; input < tiling.inputs.size(); ++input) {
       const std::optional<StageShape> &stage = tiling.inputs[input].stage;

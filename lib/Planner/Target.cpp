@@ -1,6 +1,7 @@
 // The table of targets.
 #include "gpuprim/Planner/Target.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -20,18 +21,22 @@ struct IntelFamily {
   bool hasF64 = true;
 };
 
+/// SLM is granted in powers of two, and should not keep threads idle.
+constexpr int64_t shareSlm(int64_t bytes, int64_t groups) {
+  return static_cast<int64_t>(
+      std::bit_floor(static_cast<uint64_t>(bytes / groups)));
+}
+
 constexpr Target describeIntel(const IntelFamily &family) {
-  // Every family has this size. 32 would halve a work-item's registers.
+  // Every family has this size. docs/intel.md compares it with 8 and 32.
   constexpr int64_t subGroupSize = 16;
   int64_t residentItems = family.threadsPerCore * subGroupSize;
-  // SLM is granted in powers of two, and should not keep threads idle.
-  auto slmShare = static_cast<uint64_t>(family.slmPerCore /
-                                        (residentItems / family.groupSize));
   return {.name = family.name,
           .format = KernelFormat::SPIRV,
           .subGroupSize = subGroupSize,
           .groupSize = family.groupSize,
-          .slmBytes = static_cast<int64_t>(std::bit_floor(slmShare)),
+          .slmBytes =
+              shareSlm(family.slmPerCore, residentItems / family.groupSize),
           .slmBanks = 16,
           .sectorBytes = 64,
           .cacheLineBytes = 64,
@@ -41,7 +46,11 @@ constexpr Target describeIntel(const IntelFamily &family) {
           .registerBytes = family.registerBytesPerThread / subGroupSize,
           .maxBuffers = family.maxBuffers,
           .hasF64 = family.hasF64,
-          .branchesAwaitLoads = true};
+          .branchesAwaitLoads = true,
+          .hasFixedRegisters = true,
+          .unitSlmBytes = family.slmPerCore,
+          .leastBytesPerUnit = 8192,
+          .idleItemWeight = 3};
 }
 
 constexpr std::array targets = {
@@ -87,6 +96,12 @@ constexpr std::array targets = {
 };
 
 } // namespace
+
+int64_t Target::getSlmBudget(int64_t items) const {
+  if (unitSlmBytes == 0)
+    return slmBytes;
+  return std::min(slmBytes, shareSlm(unitSlmBytes, residentItems / items));
+}
 
 std::span<const Target> getTargets() { return targets; }
 

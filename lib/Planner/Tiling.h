@@ -82,6 +82,8 @@ struct Tiling {
   SweepShape sweep;
   std::vector<InputTiling> inputs;
   int64_t groupSize = 0;
+  /// The most SLM that the plan may take.
+  int64_t slmBudget = 0;
 };
 
 /// Returns nothing if no kernel can work this way, or it would be too big.

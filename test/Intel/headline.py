@@ -1,4 +1,4 @@
-"""Fails if a headline kernel spills, or if its messages get narrower.
+"""Fails if a headline kernel spills, narrows its messages, or wastes the GPU.
 
 After a gain, record it with: PYTHONPATH=bench python3 test/Intel/headline.py --record
 """
@@ -18,10 +18,13 @@ RECORD = Path(__file__).parent / "Inputs" / "bytes_per_message.json"
 problems = plans.read_problems(tools.BENCH / "headline.txt")
 widths = {}
 for device in ("acm-g10", "pvc"):
+    gpu = DEVICES[device]
     widths[device] = {}
     for problem in problems:
-        (kernel,) = figures.measure(problem, DEVICES[device])
+        (kernel,) = figures.measure(problem, gpu)
         assert kernel.scratch_bytes == 0, f"{problem.name} spills on {device}"
+        assert kernel.tile.instructions_per_byte <= gpu.product.budget, kernel
+        assert kernel.resident_threads >= 0.9 * gpu.threads_per_core, kernel
         widths[device][problem.name] = round(kernel.tile.bytes_per_message)
     assert min(widths[device].values()) >= 128, widths[device]
     assert statistics.median(widths[device].values()) >= 256, widths[device]

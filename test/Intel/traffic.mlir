@@ -22,6 +22,16 @@ func.func @shifted(%a: !shifted) -> tensor<1048576xf32> {
   return %r : tensor<1048576xf32>
 }
 
+// A few kilobytes are not cut into pieces that share cache lines.
+// CHECK-LABEL: function @tiny
+// CHECK: input 0: {{.*}} by tile [[#L:]] (fewest [[#L]])
+// CHECK: output: {{.*}} by tile [[#L:]] (fewest [[#L]])
+!blocked = tensor<64x7xf32, #gpuprim.layout<Ab16a>>
+func.func @tiny(%a: tensor<64x7xf32>) -> !blocked {
+  %r = gpuprim.reorder %a : tensor<64x7xf32> -> !blocked
+  return %r : !blocked
+}
+
 // CHECK-LABEL: function @dynamic
 // CHECK-NOT: interior
 func.func @dynamic(%a: tensor<?xf32>) -> tensor<?xf32> {

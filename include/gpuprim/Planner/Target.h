@@ -40,6 +40,17 @@ struct Target {
   bool branchesAwaitLoads = false;
   /// Whether a work-group has `groupSize` work-items, needed or not.
   bool isGroupSizeFixed = false;
+  /// Whether a kernel's registers leave `residentItems` as it is.
+  bool hasFixedRegisters = false;
+  /// A compute unit's SLM, if that is granted in powers of two. Otherwise 0.
+  int64_t unitSlmBytes = 0;
+  /// A problem is spread over no more compute units than get this many bytes.
+  int64_t leastBytesPerUnit = 0;
+  /// What a work-item costs, in bytes, for each round in which it has no item.
+  double idleItemWeight = 0;
+
+  /// The most SLM that work-groups of `items` can take and still fill a unit.
+  int64_t getSlmBudget(int64_t items) const;
 };
 
 std::span<const Target> getTargets();

@@ -88,7 +88,7 @@ std::string getBuildOptions(const BuildContext &builder,
                             const bundle::KernelT &source) {
   std::string flags = getOpenClBuildFlags(source, builder.isGpu);
   // Without its optimizer the CPU runtime builds about ten times faster, but
-  // gives wrong values in kernels that mix sub-group shuffles and barriers.
+  // runs SPIR-V in sub-groups of 1, whatever size the kernel requires.
   if (builder.skipsOptimizer && !usesSubGroups(source))
     flags += " -cl-opt-disable";
   return flags;
