@@ -22,10 +22,10 @@ func.func @shifted(%a: !shifted) -> tensor<1048576xf32> {
   return %r : tensor<1048576xf32>
 }
 
-// A few kilobytes are not cut into pieces that share cache lines.
+// 28 cache lines are not cut into pieces that share some of them.
 // CHECK-LABEL: function @tiny
-// CHECK: input 0: {{.*}} by tile [[#L:]] (fewest [[#L]])
-// CHECK: output: {{.*}} by tile [[#L:]] (fewest [[#L]])
+// CHECK: in [[#T:]] interior tiles
+// CHECK-COUNT-2: by tile [[#mul(T, 28)]] (fewest [[#mul(T, 28)]])
 !blocked = tensor<64x7xf32, #gpuprim.layout<Ab16a>>
 func.func @tiny(%a: tensor<64x7xf32>) -> !blocked {
   %r = gpuprim.reorder %a : tensor<64x7xf32> -> !blocked
