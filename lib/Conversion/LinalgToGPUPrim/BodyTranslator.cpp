@@ -73,7 +73,7 @@ Value BodyTranslator::passAsTensor(Value scalar) {
   Value tensor = tensor::FromElementsOp::create(
       host, scalar.getLoc(), RankedTensorType::get({}, scalar.getType()),
       scalar);
-  return draft.read(tensor, {});
+  return draft.readAt(tensor, {});
 }
 
 Value BodyTranslator::get(Value original, int depth) {
@@ -95,6 +95,7 @@ SmallVector<Value> BodyTranslator::getOperands(Operation *op, int depth) {
 
 Status BodyTranslator::translateExtract(Operation *op) {
   auto extract = cast<tensor::ExtractOp>(op);
+  GPUPRIM_TRY(limits.checkReadable(extract.getTensor().getType()));
   Indices index;
   for (Value value : extract.getIndices())
     index.push_back(forms.find(value));
@@ -126,7 +127,7 @@ Status BodyTranslator::translateAffine(Operation *op, AffineMap map,
   // The planner computes this in fewer bits, and once for all lanes.
   Value result = op->getResult(0);
   if (AffineExpr form = forms.isCaptured(result) ? nullptr : forms.find(result);
-      form && !usesSymbols(form)) {
+      form && !draft.usesSymbols(form)) {
     bind(result, draft.evaluate(form));
     return {};
   }

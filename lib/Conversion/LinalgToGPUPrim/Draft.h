@@ -1,10 +1,10 @@
 // A fused op in the making, which can still be given up.
 #pragma once
 
+#include "../../Dialect/Transforms/FusedBuilder.h"
 #include "KernelLimits.h"
 #include "Sizes.h"
 
-#include "gpuprim/Dialect/IR/FusedOps.h"
 #include "gpuprim/Layout/IndexExpr.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -15,11 +15,9 @@ using Indices = SmallVector<AffineExpr>;
 /// Expressions that are at least 0 where a condition holds.
 using Constraints = SmallVector<AffineExpr>;
 
-bool usesSymbols(AffineExpr expr);
-
 /// Inserts into the body. Affine expressions are over the dims of the results,
 /// and over the symbols that `getSize` and `getSigned` give.
-class Draft : public ImplicitLocOpBuilder {
+class Draft : public FusedBuilder {
 public:
   /// The op is to replace `results`, whose extents are `shape`.
   Draft(ValueRange results, ArrayRef<OpFoldResult> shape, Sizes &sizes);
@@ -32,9 +30,11 @@ public:
   /// `expr`, with what is known of the ranges of its dims and symbols.
   ::gpuprim::IndexExpr analyze(AffineExpr expr) const;
 
+  bool usesSymbols(AffineExpr expr) const;
+
   /// The element at `index`, which must exist wherever `where` holds.
-  Value read(Value tensor, ArrayRef<AffineExpr> index,
-             ArrayRef<AffineExpr> where = {});
+  Value readAt(Value tensor, ArrayRef<AffineExpr> index,
+               ArrayRef<AffineExpr> where = {});
   /// The element at `index`, or anything if the tensor has no such element.
   Value readIfPresent(Value tensor, ArrayRef<AffineExpr> index);
   /// The value of `expr`, as an i64.
@@ -42,36 +42,26 @@ public:
   /// `inside` where the constraints hold, and else `outside`.
   Value choose(ArrayRef<AffineExpr> where, Value inside, Value outside);
 
-  /// Ends the body with an element for each result.
+  /// Creates the op, as yet unused, with an element for each result.
   void yield(ValueRange elements);
 
-  /// Whether a kernel can do what the ended body says.
-  Status check(const KernelLimits &limits);
+  FusedOp getOp() const { return op; }
 
-  /// Creates the op, and gives it the uses of the results.
+  /// Gives the op the place and the uses of the results.
   void commit();
 
 private:
-  struct Read {
-    Value tensor;
-    Indices index;
-    Constraints where;
-  };
-
   RankedTensorType getType() const { return getTensorType(results.front()); }
   AffineMap getMap(ArrayRef<AffineExpr> exprs) const;
+  /// Null if the constraints always hold.
   IntegerSet getSet(ArrayRef<AffineExpr> constraints) const;
-  Constraints dropProven(ArrayRef<AffineExpr> constraints) const;
-  bool isNeverRead(const Read &read);
-  SmallVector<AffineExpr> dropUnusedSymbols();
+  bool isNeverRead(Value tensor, ArrayRef<AffineExpr> where);
 
   SmallVector<Value, 1> results;
   MixedShape shape;
   Sizes &sizes;
-  Region body;
-  /// One for each of the body's arguments.
-  SmallVector<Read, 2> reads;
   SetVector<Value> symbols;
+  FusedOp op;
 };
 
 } // namespace mlir::gpuprim

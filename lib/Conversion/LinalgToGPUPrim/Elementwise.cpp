@@ -110,14 +110,10 @@ Status draftMapped(Operation *op, ImportJob &job) {
   MixedShape shape = job.sizes.getShape(*tensors.begin());
   Draft &draft = job.addDraft(op->getResults(), shape);
   BodyTranslator body(draft, op, job.limits);
-  for (auto [number, operand] : llvm::enumerate(op->getOperands())) {
-    if (!isa<TensorType>(operand.getType()))
-      continue;
-    if (!getBodyType(operand.getType()).isIntOrFloat())
-      return job.limits.checkInput(operand.getType());
-    body.bind(operand,
-              readOperand(draft, operand, draft.getDims(), shape, number));
-  }
+  for (auto [number, operand] : llvm::enumerate(op->getOperands()))
+    if (isa<TensorType>(operand.getType()))
+      body.bind(operand,
+                readOperand(draft, operand, draft.getDims(), shape, number));
   if (isa<tensor::BitcastOp>(op))
     body.bind(op->getResult(0), draft.createOrFold<arith::BitcastOp>(
                                     getBodyType(op->getResult(0).getType()),

@@ -2,6 +2,7 @@
 #include "Importers.h"
 
 #include "gpuprim/Conversion/Passes.h"
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -28,10 +29,8 @@ bool holdsHostCode(Operation *op) {
 
 /// Whether `op` does work on tensors that no later pass of ours will take.
 bool isCandidate(Operation *op) {
-  if (isa_and_present<GPUPrimDialect>(op->getDialect()) ||
-      isa<arith::ConstantOp, tensor::EmptyOp, tensor::InsertSliceOp,
-          tensor::ConcatOp, tensor::ExpandShapeOp, tensor::CollapseShapeOp,
-          tensor::CastOp>(op))
+  if (isa_and_present<GPUPrimDialect>(op->getDialect()) || isKernelOp(op) ||
+      isRenaming(op) || isAuxiliary(op))
     return false;
   return isa<linalg::LinalgOp>(op) ||
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
@@ -41,17 +40,18 @@ Status draftOp(Operation *op, ImportJob &job) {
   auto reshape = dyn_cast<tensor::ReshapeOp>(op);
   if (!reshape && !isElementwise(op) && !isMovement(op))
     return makeError("it is not among the ops that gpuprim imports");
-  for (Type type : op->getOperandTypes())
-    if (isa<UnrankedTensorType>(type))
-      return job.limits.checkInput(type);
   for (Type type : op->getResultTypes())
     GPUPRIM_TRY(job.limits.checkResult(type));
-  if (reshape)
+  if (reshape) {
+    GPUPRIM_TRY(job.limits.checkInput(reshape.getSource().getType()));
     return rewriteReshape(reshape, job.sizes);
+  }
+  for (Type type : op->getOperandTypes())
+    GPUPRIM_TRY(job.limits.checkReadable(type));
   GPUPRIM_TRY(isMovement(op) ? draftMovement(op, job)
                              : draftElementwise(op, job));
   for (Draft &draft : job.drafts)
-    GPUPRIM_TRY(draft.check(job.limits));
+    GPUPRIM_TRY(job.limits.check(draft.getOp()));
   return {};
 }
 
@@ -92,8 +92,7 @@ private:
         importOrExplain(&op, sizes);
       for (Operation *added = op.getPrevNode(); added != previous;
            added = added->getPrevNode())
-        if (!isa<FusedOp>(added))
-          mayBeDead.insert(added);
+        mayBeDead.insert(added);
     }
   }
 

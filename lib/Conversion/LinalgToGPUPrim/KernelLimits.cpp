@@ -7,6 +7,8 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Support/DebugStringHelper.h"
 
+#include <utility>
+
 namespace mlir::gpuprim {
 
 namespace {
@@ -55,6 +57,14 @@ bool worksOn(Operation *op, Type type) {
 
 } // namespace
 
+Status KernelLimits::checkReadable(Type type) const {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if ((tensor ? tensor.getElementType() : type).isIntOrFloat() ||
+      type.isIndex() || isa<MemRefType>(type))
+    return {};
+  return checkInput(type);
+}
+
 Status KernelLimits::checkInput(Type tensor) const {
   return checkTensorType(tensor, *this, /*leastBits=*/8);
 }
@@ -78,6 +88,19 @@ Status KernelLimits::checkScalarOp(Operation *op) const {
   if (narrow && narrow.getRoundingmode() &&
       narrow.getRoundingmode() != arith::RoundingMode::to_nearest_even)
     return makeError("kernels round only to nearest even");
+  return {};
+}
+
+Status KernelLimits::check(FusedOp op) const {
+  for (Type type : op.getInputs().getTypes())
+    GPUPRIM_TRY(checkInput(type));
+  for (Operation &scalar : *op.getBody())
+    if (!isa<GPUPrimDialect>(scalar.getDialect()))
+      GPUPRIM_TRY(checkScalarOp(&scalar));
+  size_t buffers = op.getInputs().size() + op.getOutputs().size();
+  if (std::cmp_greater(buffers, target.maxBuffers))
+    return makeError("it needs ", buffers, " buffers, and a kernel for ",
+                     target.name, " takes ", target.maxBuffers);
   return {};
 }
 

@@ -51,7 +51,7 @@ Status draftFrom(tensor::ExtractSliceOp op, ImportJob &job) {
       index.back() = index.back() +
                      draft.getAffineDimExpr(kept++) * draft.getSigned(stride);
   }
-  draft.yield(draft.read(op.getSource(), index));
+  draft.yield(draft.readAt(op.getSource(), index));
   return {};
 }
 
@@ -78,8 +78,8 @@ Status draftFrom(tensor::PadOp op, ImportJob &job) {
   }
   Result<Value> padding = translateGenerator(draft, op.getRegion(), job.limits);
   GPUPRIM_TRY(padding);
-  draft.yield(
-      draft.choose(where, draft.read(op.getSource(), index, where), *padding));
+  draft.yield(draft.choose(where, draft.readAt(op.getSource(), index, where),
+                           *padding));
   return {};
 }
 
@@ -136,7 +136,7 @@ Status draftFrom(linalg::PackOp op, ImportJob &job) {
     if (padding)
       where.push_back(draft.getSize(extent) - 1 - expr);
   }
-  Value element = draft.read(op.getSource(), index, where);
+  Value element = draft.readAt(op.getSource(), index, where);
   if (padding)
     element = draft.choose(where, element,
                            BodyTranslator(draft, op, job.limits).get(padding));
@@ -159,7 +159,7 @@ Status draftFrom(linalg::UnPackOp op, ImportJob &job) {
     index[dim.outer] = expr.floorDiv(tile);
     index[*dim.inner] = expr % tile;
   }
-  draft.yield(draft.read(op.getSource(), index));
+  draft.yield(draft.readAt(op.getSource(), index));
   return {};
 }
 

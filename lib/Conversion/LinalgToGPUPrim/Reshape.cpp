@@ -63,6 +63,7 @@ Status rewriteReshape(tensor::ReshapeOp op, Sizes &sizes) {
   OpFoldResult count = sizes.multiply(sizes.getShape(op.getSource()));
   sizes.requireEqual(sizes.multiply(*shape), count,
                      "the result must have as many elements as the source");
+  sizes.enforceRules();
   RankedTensorType type = getTensorType(op);
   for (auto [dim, extent] : llvm::enumerate(*shape))
     if (type.isDynamicDim(dim))

@@ -9,6 +9,8 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 
+#include <utility>
+
 namespace mlir::gpuprim {
 
 void Sizes::setUser(Operation *op) {
@@ -88,9 +90,9 @@ bool Sizes::areEqual(OpFoldResult lhs, OpFoldResult rhs) const {
 }
 
 void Sizes::enforceRules() {
-  for (const Rule &rule : equalities)
+  for (const Rule &rule : std::exchange(equalities, {}))
     extents.requireEqual(rule.lhs, rule.rhs, rule.text);
-  for (const Rule &rule : bounds) {
+  for (const Rule &rule : std::exchange(bounds, {})) {
     Value holds = builder.createOrFold<arith::CmpIOp>(
         user->getLoc(), arith::CmpIPredicate::sle, materialize(rule.lhs),
         materialize(rule.rhs));

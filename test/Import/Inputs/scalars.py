@@ -10,8 +10,10 @@ ON_BOOLEANS += ["minsi", "maxsi", "minui", "maxui"]
 ON_FLOATS = ["addf", "subf", "mulf", "divf", "minimumf", "maximumf"]
 FLOAT_UNARY = ["arith.negf", "math.absf", "math.sqrt", "math.floor", "math.ceil"]
 FLOAT_UNARY += ["math.trunc", "math.round", "math.roundeven"]
-INTEGER_PREDICATES = "eq ne slt sle sgt sge ult ule ugt uge".split()
-FLOAT_PREDICATES = "oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno".split()
+ORDERS = ["lt", "le", "gt", "ge"]
+INTEGER_PREDICATES = ["eq", "ne"] + [sign + order for sign in "su" for order in ORDERS]
+FLOAT_PREDICATES = [nan + order for nan in "ou" for order in [*ORDERS, "eq", "ne"]]
+FLOAT_PREDICATES += ["ord", "uno"]
 
 
 def get_width(element):

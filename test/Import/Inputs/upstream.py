@@ -15,6 +15,7 @@ PASSES = [
     "one-shot-bufferize{bufferize-function-boundaries copy-before-write"
     " function-boundary-type-conversion=identity-layout-map}",
     "convert-linalg-to-loops",
+    "memref-expand",
     "expand-strided-metadata",
     "lower-affine",
     "arith-expand",
