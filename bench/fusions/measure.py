@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch._inductor import metrics
 
-from ..compare.inductor import OPTIONS
-from ..compare.timing import time_function
+from bench.compare.inductor import OPTIONS
+from bench.compare.timing import time_function
 from .builder import Tensor
 
 Formula = Callable[..., list[torch.Tensor]]

@@ -32,6 +32,7 @@ void mlir::gpuprim::buildKernelStage(OpPassManager &passes,
   passes.addPass(createAssignBuffers());
   passes.addPass(
       createConvertGPUPrimToGPU({.target = std::string(options.target.name),
+                                 .batch = options.fuse,
                                  .candidate = options.candidate,
                                  .measureTraffic = options.measureTraffic}));
 }

@@ -40,6 +40,8 @@ def ConvertGPUPrimToGPU : Pass<"convert-gpuprim-to-gpu", "::mlir::ModuleOp"> {
   let options = [
     Option<"target", "target", "std::string", "",
            "The GPU to plan for, such as xe-hpc">,
+    Option<"batch", "batch", "bool", "true",
+           "Put the ops of one `gpuprim.batch` in one launch">,
     Option<"candidate", "candidate", "int", "0",
            "Which plan to take; 0 is the planner's best">,
     Option<"measureTraffic", "measure-traffic", "bool", "false",

@@ -3,6 +3,7 @@
 
 #include "gpuprim/Conversion/Passes.h"
 #include "gpuprim/Dialect/IR/HostOps.h"
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -41,14 +42,14 @@ LogicalResult verifyLowerable(FusedOp op, const ::gpuprim::Target &target) {
 
 /// The ops of `block` that have elements, in the groups that may share a
 /// launch.
-SmallVector<SmallVector<FusedOp, 1>> listBatches(Block &block) {
+SmallVector<SmallVector<FusedOp, 1>> listBatches(Block &block, bool mayShare) {
   SmallVector<SmallVector<FusedOp, 1>> batches;
   Attribute open;
   for (FusedOp op : block.getOps<FusedOp>()) {
     if (llvm::is_contained(op.getIterationType().getShape(), 0))
       continue;
-    Attribute batch = op->getAttr("gpuprim.batch");
-    if (!batch || batch != open)
+    Attribute batch = op->getAttr(batchAttrName);
+    if (!mayShare || !batch || batch != open)
       batches.emplace_back();
     batches.back().push_back(op);
     open = batch;
@@ -56,10 +57,11 @@ SmallVector<SmallVector<FusedOp, 1>> listBatches(Block &block) {
   return batches;
 }
 
-LogicalResult lowerBlock(Block &block, PlanCache &plans, KernelTable &kernels) {
+LogicalResult lowerBlock(Block &block, bool mayShare, PlanCache &plans,
+                         KernelTable &kernels) {
   EqualSizes equalSizes;
   auto next = block.begin();
-  for (ArrayRef<FusedOp> batch : listBatches(block)) {
+  for (ArrayRef<FusedOp> batch : listBatches(block, mayShare)) {
     for (; &*next != batch.back(); ++next)
       if (auto check = dyn_cast<cf::AssertOp>(*next))
         equalSizes.learn(check);
@@ -105,7 +107,7 @@ struct ConvertGPUPrimToGPU
     PlanCache plans(*found, std::max<int>(candidate, 0), measureTraffic);
     KernelTable kernels(getOperation(), *found);
     for (Block *block : blocks)
-      if (failed(lowerBlock(*block, plans, kernels)))
+      if (failed(lowerBlock(*block, batch, plans, kernels)))
         return signalPassFailure();
     llvm::for_each(ops, eraseWithViews);
   }
