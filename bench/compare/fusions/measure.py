@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch._inductor import metrics
 
-from bench.compare.inductor import OPTIONS
-from bench.compare.timing import time_function
+from ..inductor import OPTIONS
+from ..timing import time_function
 from .builder import Tensor
 
 Formula = Callable[..., list[torch.Tensor]]
