@@ -37,29 +37,28 @@ Discovery discover(const BackEnd &backEnd) {
 /// Loads no more drivers than it takes to find the device.
 Result<FoundDevice> findDevice(std::string_view name) {
   std::string details;
-  ErrorKind kind = ErrorKind::NotFound;
   for (const BackEnd &backEnd : backEnds) {
     if (!name.empty() && name.substr(0, name.find(':')) != backEnd.name)
       continue;
     Discovery discovery = discover(backEnd);
+    // A device that is left out only for now would pass its name to another.
+    for (const Error &note : discovery.notes)
+      if (note.kind == ErrorKind::OutOfMemory ||
+          note.kind == ErrorKind::DeviceLost)
+        return note.prefixed("cannot list the devices of ");
     for (FoundDevice &device : discovery.devices) {
       if (name.empty() || name == backEnd.name || name == device.info.name)
         return std::move(device);
       details += "\n  " + device.info.name + " is " + device.info.description;
     }
-    for (const Error &note : discovery.notes) {
+    for (const Error &note : discovery.notes)
       details += "\n  " + note.message;
-      // The device may well exist, then.
-      if (note.kind == ErrorKind::OutOfMemory ||
-          note.kind == ErrorKind::DeviceLost)
-        kind = note.kind;
-    }
   }
   if (name.empty())
-    return makeError("found no device", details).as(kind);
+    return makeError("found no device", details).as(ErrorKind::NotFound);
   if (details.empty())
     details = "; a name starts with level-zero, cuda or opencl";
-  return makeError("found no device '", name, "'", details).as(kind);
+  return makeError("found no device '", name, "'", details).as(ErrorKind::NotFound);
 }
 
 } // namespace
