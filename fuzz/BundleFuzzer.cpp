@@ -1,30 +1,32 @@
-// Fuzzes the loading of bundles, and the planning of calls to their functions.
+// Fuzzes the loading of bundles and saved kernels, and the planning of calls.
 
 #include "Fuzzer.h"
 
 #include "gpuprim/Bundle/Bundle.h"
+#include "gpuprim/Bundle/SavedKernels.h"
 #include "gpuprim/Runtime/Function.h"
 
 #include <zlib.h>
 
-#include <cstring>
+#include <array>
 
 namespace gpuprim::fuzz {
 
-/// Mends the header's checksum and size, which would stop every mutation.
-static std::string reseal(std::string_view input) {
-  constexpr size_t checksumAt = 12;
-  constexpr size_t sizeAt = 16;
-  constexpr size_t payloadAt = 24;
-  std::string file(input);
-  if (file.size() < payloadAt)
-    return file;
-  uint64_t size = file.size() - payloadAt;
-  uint32_t checksum =
-      crc32_z(0, reinterpret_cast<uint8_t *>(&file[payloadAt]), size);
-  std::memcpy(&file[checksumAt], &checksum, sizeof(checksum));
-  std::memcpy(&file[sizeAt], &size, sizeof(size));
-  return file;
+/// Gives a FlatBuffer its header, whose checksum would stop every mutation.
+static std::string addHeader(char lastOfMagic, std::string_view payload) {
+  struct {
+    std::array<char, 8> magic;
+    uint32_t version;
+    uint32_t checksum;
+    uint64_t bytes;
+  } header{{'G', 'P', 'U', 'P', 'R', 'I', 'M', lastOfMagic},
+           bundle::formatVersion,
+           static_cast<uint32_t>(
+               crc32_z(0, reinterpret_cast<const uint8_t *>(payload.data()),
+                       payload.size())),
+           payload.size()};
+  return std::string(reinterpret_cast<char *>(&header), sizeof(header))
+      .append(payload);
 }
 
 /// Plans a call in which every `?` is `number`.
@@ -43,7 +45,8 @@ static void planCall(const runtime::Function &function, int64_t number) {
 
 void testInput(std::string_view input) {
   (void)bundle::unseal(input);
-  std::string file = reseal(input);
+  (void)bundle::unsealKernels(addHeader('K', input));
+  std::string file = addHeader('\0', input);
   Result<bundle::BundleT> contents = bundle::unseal(file);
   if (!contents)
     return;
