@@ -16,9 +16,12 @@ target_include_directories(GPUPrimTestDriver INTERFACE .)
 target_compile_definitions(GPUPrimTestDriver PRIVATE
   "GPUPRIM_OPENCL_CPU_RUNTIME=\"${GPUPRIM_OPENCL_CPU_RUNTIME}\"")
 target_link_libraries(GPUPrimTestDriver PRIVATE ${CMAKE_DL_LIBS})
+# One test makes a million launches.
+target_compile_options(GPUPrimTestDriver PRIVATE -O1)
 # ThreadSanitizer must not see the driver's lock, which would order all threads
-# and so hide the runtime's races.
+# and so hide the runtime's races. So the driver calls only its own, plain code.
 target_compile_options(GPUPrimTestDriver PRIVATE -fno-sanitize=thread)
+target_link_options(GPUPrimTestDriver PRIVATE LINKER:-Bsymbolic)
 
 # The loader refuses a driver that lacks any table.
 set(ze DeviceExp EventExp FabricEdgeExp FabricVertexExp Image ImageExp KernelExp

@@ -80,6 +80,7 @@ void executeLists(ze_command_queue_handle_t handle, uint32_t count,
                   ze_command_list_handle_t *lists,
                   ze_fence_handle_t fenceHandle) {
   std::shared_ptr<Queue> queue = get<Queue>(handle);
+  getState().clock |= (uint64_t{1} << timestampBits) - 1;
   for (ze_command_list_handle_t list : std::span(lists, count))
     executeList(*queue, getIdleList(list));
   if (!fenceHandle)

@@ -44,9 +44,9 @@ void loseDevices(State &state) {
 }
 
 ze_result_t takeFault(State &state) {
-  if (state.faultsLeft == 0 || state.callsUntilFault-- > 0)
+  if (state.report.faultsLeft == 0 || state.callsUntilFault-- > 0)
     return ZE_RESULT_SUCCESS;
-  --state.faultsLeft;
+  --state.report.faultsLeft;
   if (state.fault == ZE_RESULT_ERROR_DEVICE_LOST)
     loseDevices(state);
   return state.fault;
@@ -170,7 +170,7 @@ void failCalls(int64_t skipped, ze_result_t code, int64_t count) {
   std::lock_guard lock(getProcess().mutex);
   State &state = getState();
   state.callsUntilFault = skipped;
-  state.faultsLeft = count;
+  state.report.faultsLeft = count;
   state.fault = code;
 }
 

@@ -56,11 +56,10 @@ struct State {
   Report report;
   /// By handle or address. No handle is given out twice.
   std::map<uintptr_t, std::shared_ptr<Object>> objects;
-  uint64_t clock = (uint64_t{1} << timestampBits) - ticksPerCommand - 1;
+  uint64_t clock = 0;
   /// From a loss until zeDeviceGetStatus.
   bool needsRecovery = false;
   int64_t callsUntilFault = 0;
-  int64_t faultsLeft = 0;
   ze_result_t fault = ZE_RESULT_SUCCESS;
 };
 

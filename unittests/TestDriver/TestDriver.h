@@ -43,7 +43,7 @@ struct Settings {
 constexpr uint32_t computeOrdinal = 1;
 
 /// The device's clock advances only by launches and copies. It has 36 bits, and
-/// wraps during the second of those after `reset`.
+/// wraps soon after each submission of a list.
 constexpr uint64_t ticksPerSecond = 19'200'000;
 constexpr uint64_t ticksPerCommand = 192;
 
@@ -63,6 +63,7 @@ struct Report {
   int64_t nativeLoads = 0;
   int64_t appendedLaunches = 0;
   int64_t finishedLaunches = 0;
+  int64_t faultsLeft = 0;
   ze_init_flags_t initFlags = 0;
 };
 

@@ -1,0 +1,91 @@
+// What cannot work is refused by its cause, before anything is launched.
+
+#include "Calls.h"
+
+namespace gpuprim::test_driver {
+namespace {
+
+class RefusalTest : public DriverTest {
+protected:
+  ~RefusalTest() override { EXPECT_EQ(getReport().appendedLaunches, 0); }
+
+  /// The device is like the first GPU, but for `change`.
+  static DeviceHandle openLacking(void (*change)(Gpu &)) {
+    expectCleanEnd();
+    Settings settings;
+    settings.gpus.resize(1);
+    change(settings.gpus[0]);
+    restart(settings);
+    return openDevice();
+  }
+
+  AddBundle add;
+};
+
+TEST_F(RefusalTest, NoDriver) {
+  openDevice();
+  failCalls(0, ZE_RESULT_ERROR_UNINITIALIZED);
+  EXPECT_FAILURE(openDevice(), GPUPRIM_NOT_FOUND, "no Intel GPU with a driver");
+}
+
+TEST_F(RefusalTest, NoDevice) {
+  restart({.gpus = {}});
+  EXPECT_FAILURE(openDevice(), GPUPRIM_NOT_FOUND, "level-zero: no device");
+}
+
+TEST_F(RefusalTest, ABundleForAnotherTarget) {
+  add.target.name = "sm_90";
+  add.kernel.format = bundle::KernelFormat::Ptx;
+  EXPECT_FAILURE(load(openDevice(), add), GPUPRIM_UNSUPPORTED,
+                 "its own is xe-hpc\n  sm_90: the device does not take PTX");
+}
+
+TEST_F(RefusalTest, AMissingCapability) {
+  add.kernel.needsF64 = true;
+  add.kernel.slmBytes = 2048;
+  auto loadOn = [&](void (*change)(Gpu &)) {
+    require(gpuprim_executable_build(load(openLacking(change), add).get()));
+  };
+  loadOn([](Gpu &gpu) { gpu.slmBytes = 2048; });
+  EXPECT_FAILURE(loadOn([](Gpu &gpu) { gpu.slmBytes = 2047; }),
+                 GPUPRIM_UNSUPPORTED, "2048 bytes of shared local memory");
+  EXPECT_FAILURE(loadOn([](Gpu &gpu) { gpu.hasF64 = false; }),
+                 GPUPRIM_UNSUPPORTED, "has no f64");
+  EXPECT_FAILURE(loadOn([](Gpu &gpu) { gpu.hasF16 = false; }),
+                 GPUPRIM_NOT_FOUND, "has no f16");
+  EXPECT_FAILURE(loadOn([](Gpu &gpu) { gpu.subGroupSizes = {8, 32}; }),
+                 GPUPRIM_UNSUPPORTED, "no sub-groups of 16");
+  EXPECT_FAILURE(loadOn([](Gpu &gpu) { gpu.maxGroupSize = 32; }),
+                 GPUPRIM_UNSUPPORTED, "the device allows 32");
+  EXPECT_FAILURE(
+      loadOn([](Gpu &gpu) { gpu.spirvVersion = ZE_MAKE_VERSION(1, 1); }),
+      GPUPRIM_UNSUPPORTED, "the driver takes at most 1.1");
+}
+
+TEST_F(RefusalTest, ABadBufferOfAnyLaunch) {
+  addSecondLaunch(add);
+  DeviceHandle device = openDevice();
+  DeviceHandle other = openDevice("level-zero:1");
+  ExecutableHandle executable = load(device, add);
+  int32_t *memory = upload(device, Words(512));
+  int32_t *workspace = memory + 128;
+  auto expectRefused = [&](const AddCall &call, const char *text) {
+    EXPECT_FAILURE(call.enqueue(executable), GPUPRIM_INVALID_ARGUMENT, text);
+    EXPECT_FAILURE(call.record(executable), GPUPRIM_INVALID_ARGUMENT, text);
+    EXPECT_FAILURE(call.run(executable), GPUPRIM_INVALID_ARGUMENT, text);
+  };
+  expectRefused({memory, memory + 256, workspace, wordCount, 399},
+                "argument 0 needs 400 bytes, but its buffer has 399");
+  expectRefused({memory, memory + 416, workspace},
+                "result 0 needs 400 bytes, which reach past the end");
+  expectRefused({memory, memory + 264, workspace},
+                "result 0 must be aligned to 64 bytes, but is aligned to 32");
+  expectRefused({memory, memory, workspace}, "must not overlap argument 0");
+  expectRefused({memory, memory + 224, workspace},
+                "must not overlap the workspace");
+  expectRefused({memory, upload(other, countFrom(0)), workspace},
+                "result 0: it is in the memory of another device");
+}
+
+} // namespace
+} // namespace gpuprim::test_driver
