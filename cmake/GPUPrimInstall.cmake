@@ -35,6 +35,7 @@ function(collect_archives target)
 endfunction()
 
 install_binaries(Runtime GPUPrimRuntimeC EXPORT GPUPrimRuntimeTargets)
+install_binaries(Runtime GPUPrimWrappers)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/gpuprim
   COMPONENT Runtime)
 

@@ -3,6 +3,7 @@ add_subdirectory(CAPI)
 add_subdirectory(Layout)
 add_subdirectory(Runtime)
 add_subdirectory(Support)
+add_subdirectory(Wrappers)
 
 if(GPUPRIM_BUILD_COMPILER)
   add_subdirectory(Compiler)

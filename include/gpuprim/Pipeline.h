@@ -1,7 +1,7 @@
-// The stages of `gpuprim-pipeline`, for compilers that embed some or all of it.
+// `gpuprim-pipeline`, for compilers that add it to their own.
 #pragma once
 
-#include "gpuprim/Planner/Target.h"
+#include "llvm/Support/Error.h"
 
 #include <string>
 
@@ -11,31 +11,30 @@ class OpPassManager;
 
 namespace mlir::gpuprim {
 
-/// Each stage runs on a `builtin.module`, after the one above it.
 struct PipelineOptions {
-  ::gpuprim::Target target;
+  /// The GPU to plan for, such as "xe-hpc".
+  std::string target;
   /// "spirv" or "ptx". Empty is the target's own format.
   std::string format;
   /// Which of the planner's plans to take; 0 is the one it rates best.
   int candidate = 0;
-  bool fuse = true;
-  /// Whether plans also explain their messages and cache lines, which is slow.
-  bool measureTraffic = false;
+  /// Whether remarks say why an op was left, or two were not fused.
+  bool remarks = false;
+  /// Whether to take ops with a `cf.assert` in their body, without the check.
+  bool dropAssertions = false;
+  /// Whether kernels can use the host's buffers, so that none is copied.
+  bool deviceBuffers = false;
+  /// Whether to stop before `buildLaunchLowering`, so that the host can run
+  /// upstream's buffer deallocation first.
+  bool keepLaunches = false;
 };
 
-/// Primitives on tensors become `gpuprim.fused` ops.
-void buildFusionStage(OpPassManager &passes, const PipelineOptions &options);
+/// Adds passes on a `builtin.module` that compile the ops gpuprim takes to
+/// upstream's launches and binaries. Fails, adding none, on an unknown target.
+llvm::Error buildPipeline(OpPassManager &passes,
+                          const PipelineOptions &options);
 
-/// Tensors get buffers, and fused ops become launches of `gpu.func`s.
-void buildKernelStage(OpPassManager &passes, const PipelineOptions &options);
-
-/// Each kernel becomes a `gpu.binary` of SPIR-V or PTX.
-void buildBinaryStage(OpPassManager &passes, const PipelineOptions &options);
-
-/// All three stages.
-void buildPipeline(OpPassManager &passes, const PipelineOptions &options);
-
-/// Makes `gpuprim-pipeline` available by name.
-void registerPipeline();
+/// Adds the last step, which `keepLaunches` leaves out.
+void buildLaunchLowering(OpPassManager &passes);
 
 } // namespace mlir::gpuprim

@@ -12,6 +12,7 @@ endforeach()
 
 gpuprim_add_library(GPUPrimBundle
   Envelope.cpp
+  KernelLabel.cpp
   Seal.cpp
   Verify.cpp
   ${folder}/Bundle_generated.h

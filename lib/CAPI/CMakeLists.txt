@@ -1,5 +1,5 @@
 # gpuprim_add_c_library(NAME FILE_NAME source... LINK library)
-# A shared library that exports the functions of gpuprim-c and nothing else.
+# A shared library that exports only what the Exports.map beside it lists.
 function(gpuprim_add_c_library name file)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "LINK")
   add_library(${name} SHARED ${arg_UNPARSED_ARGUMENTS})

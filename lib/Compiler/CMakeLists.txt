@@ -5,4 +5,4 @@ gpuprim_add_library(GPUPrimCompiler
   Registration.cpp
   MLIR
   LINK GPUPrimBundleWriter GPUPrimExpandNumerics GPUPrimImport GPUPrimTarget
-    GPUPrimToGPU GPUPrimTransforms)
+    GPUPrimToGPU GPUPrimToHost GPUPrimTransforms)

@@ -2,8 +2,8 @@
 #include "gpuprim/Compiler.h"
 
 #include "Explain.h"
+#include "Stages.h"
 
-#include "gpuprim/Pipeline.h"
 #include "gpuprim/Registration.h"
 #include "gpuprim/Target/BundleWriter.h"
 
@@ -20,8 +20,7 @@ namespace gpuprim {
 
 namespace {
 
-Result<std::vector<PipelineOptions>>
-getPipelines(const CompileOptions &options) {
+Result<std::vector<StageOptions>> getPipelines(const CompileOptions &options) {
   if (options.targets.empty())
     return makeError("no target was given");
   if (!llvm::is_contained({"", "spirv", "ptx"}, options.format))
@@ -31,24 +30,28 @@ getPipelines(const CompileOptions &options) {
     return makeError("the candidate must not be negative, but is ",
                      options.candidate);
 
-  std::vector<PipelineOptions> pipelines;
+  std::vector<StageOptions> pipelines;
   for (const std::string &name : options.targets) {
     Result<Target> target = findTarget(name);
     GPUPRIM_TRY(target);
     if (llvm::count(options.targets, name) > 1)
       return makeError("target '", name, "' was given more than once");
-    pipelines.push_back({*target, options.format, options.candidate,
-                         options.fuse, options.measureTraffic});
+    pipelines.push_back({*target,
+                         {.target = name,
+                          .format = options.format,
+                          .candidate = options.candidate},
+                         options.fuse,
+                         options.measureTraffic});
   }
   return pipelines;
 }
 
 /// Adds one target to `bundle`, and its description to `explanation`.
-LogicalResult compileModule(ModuleOp source, const PipelineOptions &pipeline,
+LogicalResult compileModule(ModuleOp source, const StageOptions &pipeline,
                             bundle::BundleT &bundle, raw_ostream &explanation) {
   OwningOpRef<ModuleOp> module = source.clone();
   PassManager passes(source.getContext());
-  buildPipeline(passes, pipeline);
+  buildBundlePipeline(passes, pipeline);
   if (failed(passes.run(*module)))
     return failure();
   FailureOr<bundle::TargetT> target =
@@ -85,7 +88,7 @@ Compiler::~Compiler() = default;
 
 Result<Compilation> Compiler::compile(std::string_view source,
                                       const CompileOptions &options) {
-  Result<std::vector<PipelineOptions>> pipelines = getPipelines(options);
+  Result<std::vector<StageOptions>> pipelines = getPipelines(options);
   GPUPRIM_TRY(pipelines);
   if (!state || ++state->compilations == State::compilationsPerContext)
     state = std::make_unique<State>();
@@ -113,7 +116,7 @@ Result<Compilation> Compiler::compile(std::string_view source,
   Compilation compilation;
   llvm::raw_string_ostream explanation(compilation.explanation);
   bundle::BundleT bundle;
-  for (const PipelineOptions &pipeline : *pipelines)
+  for (const StageOptions &pipeline : *pipelines)
     if (failed(compileModule(*module, pipeline, bundle, explanation)))
       return getDiagnostics();
   Result<std::string> file = bundle::seal(bundle);

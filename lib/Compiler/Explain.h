@@ -5,7 +5,7 @@
 
 namespace mlir::gpuprim {
 
-/// `module` is what `gpuprim-pipeline` leaves for `target`.
+/// `module` is what `buildBundlePipeline` leaves for `target`.
 void explain(ModuleOp module, StringRef target, raw_ostream &out);
 
 } // namespace mlir::gpuprim

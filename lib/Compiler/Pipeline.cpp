@@ -1,5 +1,5 @@
-// The order of gpuprim's passes.
-#include "gpuprim/Pipeline.h"
+// The order of gpuprim's passes: for a host's module, and for a bundle.
+#include "Stages.h"
 
 #include "gpuprim/Conversion/Passes.h"
 #include "gpuprim/Dialect/Transforms/Passes.h"
@@ -12,42 +12,68 @@
 using namespace mlir;
 using namespace mlir::gpuprim;
 
-void mlir::gpuprim::buildFusionStage(OpPassManager &passes,
-                                     const PipelineOptions &options) {
-  auto maxBuffers = static_cast<unsigned>(options.target.maxBuffers);
+static unsigned getMaxBuffers(const StageOptions &options) {
+  return static_cast<unsigned>(options.target.maxBuffers);
+}
+
+/// Primitives, and the upstream ops that we take, become `gpuprim.fused` ops.
+static void addImportStage(OpPassManager &passes, const StageOptions &options,
+                           bool packedNibbles) {
   // First, since upstream's folders would drop a layout without a word.
   passes.addPass(createCheckLayouts());
-  passes.addPass(createDecompose({.maxBuffers = maxBuffers}));
-  passes.addPass(createImport(
-      {.target = std::string(options.target.name), .packedNibbles = true}));
+  passes.addPass(createDecompose({.maxBuffers = getMaxBuffers(options)}));
+  passes.addPass(createImport({.target = options.common.target,
+                               .remarks = options.common.remarks,
+                               .dropAssertions = options.common.dropAssertions,
+                               .packedNibbles = packedNibbles}));
+}
+
+static void addFusionStage(OpPassManager &passes, const StageOptions &options) {
+  if (options.fuse)
+    passes.addPass(createFuse({.maxBuffers = getMaxBuffers(options),
+                               .remarks = options.common.remarks}));
+}
+
+/// Fused ops become launches of binaries. Their tensors must have buffers: the
+/// planner needs to know alignments, and which operands share bytes.
+static void addKernelStage(OpPassManager &passes, const StageOptions &options) {
+  passes.addPass(
+      createConvertGPUPrimToGPU({.target = options.common.target,
+                                 .batch = options.fuse,
+                                 .candidate = options.common.candidate,
+                                 .measureTraffic = options.measureTraffic}));
+  passes.addPass(createExpandNumerics());
+  passes.addPass(createSerializeKernels({.format = options.common.format}));
+}
+
+void mlir::gpuprim::buildBundlePipeline(OpPassManager &passes,
+                                        const StageOptions &options) {
+  addImportStage(passes, options, /*packedNibbles=*/true);
   // Frontends compute sizes with affine ops, which a bundle cannot hold.
   passes.addPass(createLowerAffinePass());
-  if (options.fuse)
-    passes.addPass(createFuse({.maxBuffers = maxBuffers}));
-}
-
-void mlir::gpuprim::buildKernelStage(OpPassManager &passes,
-                                     const PipelineOptions &options) {
-  // The planner needs to know alignments, and which operands share bytes.
+  addFusionStage(passes, options);
   passes.addPass(createAssignBuffers());
-  passes.addPass(
-      createConvertGPUPrimToGPU({.target = std::string(options.target.name),
-                                 .batch = options.fuse,
-                                 .candidate = options.candidate,
-                                 .measureTraffic = options.measureTraffic}));
+  addKernelStage(passes, options);
 }
 
-void mlir::gpuprim::buildBinaryStage(OpPassManager &passes,
-                                     const PipelineOptions &options) {
-  passes.addPass(createExpandNumerics());
-  passes.addPass(createSerializeKernels({.format = options.format}));
+llvm::Error mlir::gpuprim::buildPipeline(OpPassManager &passes,
+                                         const PipelineOptions &options) {
+  auto target = ::gpuprim::findTarget(options.target);
+  if (!target)
+    return llvm::createStringError(target.error().message);
+  StageOptions stages{*target, options};
+  addImportStage(passes, stages, /*packedNibbles=*/false);
+  addFusionStage(passes, stages);
+  passes.addPass(createOutline({.maxBuffers = getMaxBuffers(stages),
+                                .deviceBuffers = options.deviceBuffers}));
+  addKernelStage(passes, stages);
+  if (!options.keepLaunches)
+    buildLaunchLowering(passes);
+  return llvm::Error::success();
 }
 
-void mlir::gpuprim::buildPipeline(OpPassManager &passes,
-                                  const PipelineOptions &options) {
-  buildFusionStage(passes, options);
-  buildKernelStage(passes, options);
-  buildBinaryStage(passes, options);
+void mlir::gpuprim::buildLaunchLowering(OpPassManager &passes) {
+  passes.addPass(createLowerLaunches());
 }
 
 namespace {
@@ -60,8 +86,19 @@ struct TextualOptions : PassPipelineOptions<TextualOptions> {
       llvm::cl::desc("spirv or ptx; by default the target's own")};
   Option<int> candidate{
       *this, "candidate",
-      llvm::cl::desc("Which plan to take; 0 is the planner's best"),
-      llvm::cl::init(0)};
+      llvm::cl::desc("Which plan to take; 0 is the planner's best")};
+  Option<bool> remarks{
+      *this, "remarks",
+      llvm::cl::desc("Say why an op was left, or two were not fused")};
+  Option<bool> dropAssertions{
+      *this, "drop-assertions",
+      llvm::cl::desc("Take ops whose body has a cf.assert, without the check")};
+  Option<bool> deviceBuffers{
+      *this, "device-buffers",
+      llvm::cl::desc("Kernels can use the host's buffers, so copy none")};
+  Option<bool> keepLaunches{
+      *this, "keep-launches",
+      llvm::cl::desc("Stop before gpuprim-lower-launches")};
 };
 
 LogicalResult buildFromText(OpPassManager &passes, StringRef text,
@@ -69,11 +106,15 @@ LogicalResult buildFromText(OpPassManager &passes, StringRef text,
   TextualOptions parsed;
   if (failed(parsed.parseFromString(text)))
     return failure();
-  auto target = ::gpuprim::findTarget(parsed.target);
-  if (!target)
-    return report(target.error().message);
-  buildPipeline(passes, {*target, parsed.format, parsed.candidate});
-  return success();
+  llvm::Error error =
+      buildPipeline(passes, {.target = parsed.target,
+                             .format = parsed.format,
+                             .candidate = parsed.candidate,
+                             .remarks = parsed.remarks,
+                             .dropAssertions = parsed.dropAssertions,
+                             .deviceBuffers = parsed.deviceBuffers,
+                             .keepLaunches = parsed.keepLaunches});
+  return error ? report(toString(std::move(error))) : success();
 }
 
 } // namespace
@@ -81,6 +122,8 @@ LogicalResult buildFromText(OpPassManager &passes, StringRef text,
 void mlir::gpuprim::registerPipeline() {
   // PassPipelineRegistration has no way to refuse an option's value.
   registerPassPipeline(
-      "gpuprim-pipeline", "Compile primitives to launches of GPU binaries",
+      "gpuprim-pipeline",
+      "Compile elementwise and data-movement ops to upstream's "
+      "launches of GPU binaries",
       buildFromText, [](auto visit) { visit(TextualOptions()); });
 }

@@ -1,10 +1,11 @@
 // Registers gpuprim's dialects and passes.
 #include "gpuprim/Registration.h"
 
+#include "Stages.h"
+
 #include "gpuprim/Conversion/Passes.h"
 #include "gpuprim/Dialect/IR/Dialect.h"
 #include "gpuprim/Dialect/Transforms/Passes.h"
-#include "gpuprim/Pipeline.h"
 #include "gpuprim/Target/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"

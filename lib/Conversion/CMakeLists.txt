@@ -3,4 +3,5 @@ gpuprim_tablegen(GPUPrimConversionGen gpuprim/Conversion/Passes.td
 
 add_subdirectory(ExpandNumerics)
 add_subdirectory(GPUPrimToGPU)
+add_subdirectory(GPUPrimToHost)
 add_subdirectory(LinalgToGPUPrim)

@@ -21,15 +21,9 @@ func.func @foreign_op(%x: !transposed) -> !transposed {
 
 // -----
 
-// expected-error @below {{argument 0 must have a rank}}
-func.func private @unranked(tensor<*xf32>)
+func.func private @the_hosts_own(tensor<*xf32>, tensor<4xf32, "sparse">) -> tensor<4xi128>
 
 // -----
 
-// expected-error @below {{result 0 has invalid type 'tensor<4xi128>': gpuprim has no element type 'i128'}}
-func.func private @wrong_element() -> tensor<4xi128>
-
-// -----
-
-// expected-error @below {{the encoding must be a #gpuprim.layout}}
-func.func private @foreign_encoding(tensor<4xf32, "sparse">)
+// expected-error @below {{argument 0 has a layout, so it must be a tensor}}
+func.func private @nested(tuple<tensor<4xf32, #gpuprim.layout<a>>>)

@@ -8,7 +8,7 @@
 
 // UNKNOWN: unknown target 'xe9'; the targets are gen9,
 
-// CHECK: gpuprim.launch @[[BINARY:[^ ]*]] groups
+// CHECK: gpu.launch_func async [%{{.*}}] @[[BINARY:[^:]*]]::
 // CHECK: gpu.binary @[[BINARY]] 
 func.func @transpose(%x: tensor<64x96xf32>) -> tensor<64x96xf32, #gpuprim.layout<ba>> {
   %r = gpuprim.reorder %x : tensor<64x96xf32> -> tensor<64x96xf32, #gpuprim.layout<ba>>

@@ -55,6 +55,53 @@ def ConvertGPUPrimToGPU : Pass<"convert-gpuprim-to-gpu", "::mlir::ModuleOp"> {
                            "::mlir::vector::VectorDialect"];
 }
 
+def Outline : Pass<"gpuprim-outline", "::mlir::ModuleOp"> {
+  let summary = "Moves each run of gpuprim's ops into a function on buffers";
+  let description = [{
+    Does for a host's module what `gpuprim-assign-buffers` does for a bundle.
+    Each run of ops that the host need not interrupt becomes a call to a private
+    function, which takes memrefs. That function copies to and from the device
+    whatever does not lie there, with blocking `gpu` ops.
+
+    The host's other ops stay on tensors, joined to the call by ops of the
+    `bufferization` dialect. A tensor with a layout becomes a tensor of bytes
+    and an `index` for each `?`, in signatures too.
+  }];
+  let options = [
+    Option<"maxBuffers", "max-buffers", "unsigned", "96",
+           "The most tensors that one kernel may read and write">,
+    Option<"deviceBuffers", "device-buffers", "bool", "false",
+           "Kernels can use the host's buffers, so copy none">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::bufferization::BufferizationDialect",
+                           "::mlir::cf::ControlFlowDialect",
+                           "::mlir::func::FuncDialect",
+                           "::mlir::gpu::GPUDialect",
+                           "::mlir::gpuprim::GPUPrimDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
+
+def LowerLaunches : Pass<"gpuprim-lower-launches", "::mlir::ModuleOp"> {
+  let summary = "Turns each launch into a `gpu.launch_func`";
+  let description = [{
+    Puts the launches, and the allocations and copies that `gpuprim-outline`
+    made for them, on a chain of async tokens, with one wait before the host
+    goes on. Each binary gets a comment that describes its kernel. No op of
+    gpuprim is left.
+
+    Upstream's buffer deallocation refuses `gpu.launch_func` and `gpu.wait`, so
+    a host that uses it runs this pass afterwards.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::gpu::GPUDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
 def ExpandNumerics : Pass<"gpuprim-expand-numerics", "::mlir::ModuleOp"> {
   let summary = "Writes number formats and functions as code that any GPU runs";
   let description = [{

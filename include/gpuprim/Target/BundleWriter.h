@@ -2,12 +2,15 @@
 #pragma once
 
 #include "gpuprim/Bundle/Bundle.h"
+#include "gpuprim/Target/KernelInfo.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::gpuprim {
 
-/// `module` is what `gpuprim-pipeline` leaves: kernel binaries, and functions
+::gpuprim::bundle::KernelT toBundleKernel(const KernelInfo &info);
+
+/// `module` is what `gpuprim-serialize-kernels` leaves: kernel binaries, and functions
 /// of launches, checks and index arithmetic. Reports any other op.
 FailureOr<::gpuprim::bundle::TargetT> translateToBundle(ModuleOp module,
                                                         StringRef target);

@@ -18,15 +18,6 @@ namespace mlir::gpuprim {
 
 namespace {
 
-/// Whether an op's regions run on the host, one after another. Others may be
-/// scalar code, or a device's.
-bool holdsHostCode(Operation *op) {
-  return isa<RegionBranchOpInterface>(op) &&
-         !isa<scf::ForallOp, scf::ParallelOp>(op) &&
-         !op->hasTrait<OpTrait::HasParallelRegion>() &&
-         op->getName().getDialectNamespace() != "gpu";
-}
-
 /// Whether `op` does work on tensors that no later pass of ours will take.
 bool isCandidate(Operation *op) {
   if (isa_and_present<GPUPrimDialect>(op->getDialect()) || isKernelOp(op) ||

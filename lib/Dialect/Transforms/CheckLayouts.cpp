@@ -14,8 +14,8 @@ namespace {
 
 bool respectsLayouts(Operation *op) {
   return isa_and_present<GPUPrimDialect>(op->getDialect()) ||
-         isa<func::ReturnOp, arith::ConstantOp, tensor::EmptyOp, tensor::DimOp>(
-             op);
+         isa<func::CallOp, func::ReturnOp, arith::ConstantOp, tensor::EmptyOp,
+             tensor::DimOp>(op);
 }
 
 bool holdsLayout(Type type) {
@@ -41,12 +41,14 @@ LogicalResult checkForeignOp(Operation *op) {
 LogicalResult checkBoundary(func::FuncOp function, StringRef role,
                             ArrayRef<Type> types) {
   for (auto [i, type] : llvm::enumerate(types)) {
-    if (isa<UnrankedTensorType>(type))
-      return function.emitOpError()
-             << role << " " << i << " must have a rank, but is " << type;
+    if (!holdsLayout(type))
+      continue;
     auto tensor = dyn_cast<RankedTensorType>(type);
-    if (tensor &&
-        failed(verifyStorageType(function, role + " " + Twine(i), tensor)))
+    if (!tensor)
+      return function.emitOpError()
+             << role << " " << i << " has a layout, so it must be a tensor, "
+             << "but is " << type;
+    if (failed(verifyStorageType(function, role + " " + Twine(i), tensor)))
       return failure();
   }
   return success();

@@ -4,6 +4,7 @@
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 
@@ -249,8 +250,16 @@ TypedAttr getSplatValue(Value tensor) {
 }
 
 SmallVector<Block *> getTensorBlocks(Operation *root) {
-  auto makesTensor = [](Operation &op) {
-    return (isOwnDialect(op) || isKernelOp(&op)) &&
+  // Upstream's ops are taken only where they would be imported.
+  auto isInHostCode = [&](Operation &op) {
+    Operation *scope = op.getParentOp();
+    while (scope != root && holdsHostCode(scope))
+      scope = scope->getParentOp();
+    return isa<func::FuncOp>(scope) &&
+           (scope == root || scope->getParentOp() == root);
+  };
+  auto makesTensor = [&](Operation &op) {
+    return (isOwnDialect(op) || (isKernelOp(&op) && isInHostCode(op))) &&
            llvm::any_of(op.getResultTypes(), llvm::IsaPred<TensorType>);
   };
   SmallVector<Block *> blocks;

@@ -4,6 +4,7 @@
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::gpuprim {
 
@@ -62,6 +63,13 @@ bool isAuxiliary(Operation *op) {
            (isa_and_present<arith::ArithDialect>(op->getDialect()) &&
             llvm::none_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>))) &&
           isSpeculatable(op));
+}
+
+bool holdsHostCode(Operation *op) {
+  return isa<RegionBranchOpInterface>(op) &&
+         !isa<scf::ForallOp, scf::ParallelOp>(op) &&
+         !op->hasTrait<OpTrait::HasParallelRegion>() &&
+         op->getName().getDialectNamespace() != "gpu";
 }
 
 tensor::InsertSliceOp getWindow(FusedOp op) {

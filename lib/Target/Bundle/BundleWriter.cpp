@@ -27,7 +27,7 @@ static bundle::ArgumentKind translate(KernelArgumentKind kind) {
                                          : bundle::ArgumentKind::I64;
 }
 
-static bundle::KernelT translate(const KernelInfo &info) {
+bundle::KernelT mlir::gpuprim::toBundleKernel(const KernelInfo &info) {
   bundle::KernelT kernel;
   kernel.name = info.name;
   kernel.format = info.format == ::gpuprim::KernelFormat::SPIRV
@@ -247,7 +247,7 @@ FailureOr<bundle::TargetT> mlir::gpuprim::translateToBundle(ModuleOp module,
     if (failed(info))
       return failure();
     kernels[binary.getSymNameAttr()] = written.kernels.size();
-    append(written.kernels, translate(*info));
+    append(written.kernels, toBundleKernel(*info));
   }
   for (auto op : module.getOps<func::FuncOp>()) {
     FailureOr<bundle::FunctionT> function = translate(op, kernels);

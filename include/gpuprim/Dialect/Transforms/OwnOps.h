@@ -23,6 +23,10 @@ bool isRenaming(Operation *op);
 /// `tensor.dim`, or scalar arithmetic that cannot fault.
 bool isAuxiliary(Operation *op);
 
+/// Whether an op's regions run on the host, one after another. Others may be
+/// scalar code, or a device's.
+bool holdsHostCode(Operation *op);
+
 /// The insertion that alone uses the result of `op`, as its source and with no
 /// change of rank, or null. `op` can then write straight into the destination.
 tensor::InsertSliceOp getWindow(FusedOp op);

@@ -14,8 +14,9 @@ def CheckLayouts : Pass<"gpuprim-check-layouts"> {
   let description = [{
     Upstream MLIR takes no notice of a tensor's encoding, and would size or copy
     a laid-out tensor wrongly. So only gpuprim's ops, function boundaries,
-    `arith.constant`, `tensor.empty` and `tensor.dim` may touch one. The pass
-    also refuses arguments and results whose tensor type gpuprim cannot store.
+    `func.call`, `arith.constant`, `tensor.empty` and `tensor.dim` may touch one.
+    The pass also refuses arguments and results with a layout that gpuprim
+    cannot store.
   }];
 }
 

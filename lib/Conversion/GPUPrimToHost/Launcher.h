@@ -1,0 +1,15 @@
+// Lets a run's function, once it has buffers, take the host's memrefs.
+#pragma once
+
+#include "DeviceConstants.h"
+#include "RunFunction.h"
+
+namespace mlir::gpuprim {
+
+/// `memrefs` has the type that the host passes for each port, or null. The
+/// function then takes those memrefs and its indices, and sees to all else
+/// that its kernels need: copies on the device, constants and the workspace.
+void makeLauncher(const RunFunction &run, ArrayRef<MemRefType> memrefs,
+                  DeviceConstants &constants);
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,189 @@
+// Turns launches into upstream's, and chains them and their copies on tokens.
+#include "DeviceMemory.h"
+
+#include "gpuprim/Bundle/KernelLabel.h"
+#include "gpuprim/Conversion/Passes.h"
+#include "gpuprim/Dialect/IR/HostOps.h"
+#include "gpuprim/Target/BundleWriter.h"
+#include "gpuprim/Target/KernelInfo.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::gpuprim {
+
+#define GEN_PASS_DEF_LOWERLAUNCHES
+#include "gpuprim/Conversion/Passes.h.inc"
+
+namespace {
+
+/// By the symbol of the `gpu.binary`.
+using KernelInfos = DenseMap<SymbolRefAttr, KernelInfo>;
+
+/// The `mgpu` functions are given a binary's bytes, and nothing else of it.
+void labelBinary(gpu::BinaryOp binary, KernelInfo info) {
+  std::string code = ::gpuprim::bundle::addLabel(toBundleKernel(info));
+  info.code = code;
+  OpBuilder builder(binary);
+  createKernelBinary(builder, binary.getLoc(), binary.getSymName(), info);
+  binary.erase();
+}
+
+FailureOr<KernelInfos> prepareBinaries(ModuleOp module,
+                                       ArrayRef<LaunchOp> launches) {
+  SymbolTable symbols(module);
+  KernelInfos infos;
+  for (LaunchOp launch : launches) {
+    if (infos.contains(launch.getKernel()))
+      continue;
+    auto binary =
+        symbols.lookup<gpu::BinaryOp>(launch.getKernel().getRootReference());
+    if (!binary)
+      return launch.emitOpError(
+          "must name a gpu.binary; run gpuprim-serialize-kernels first");
+    FailureOr<KernelInfo> info = readKernelInfo(binary);
+    if (failed(info))
+      return failure();
+    infos[launch.getKernel()] = *info;
+    labelBinary(binary, *info);
+  }
+  return infos;
+}
+
+/// Whether the host may run `op` while the device is still at work.
+bool needsNoWait(Operation *op) {
+  if (op->mightHaveTrait<OpTrait::IsTerminator>() || op->getNumRegions() > 0)
+    return false;
+  return isMemoryEffectFree(op) || isa<cf::AssertOp>(op);
+}
+
+/// Puts the device ops of a block in order, and waits only before the host's.
+class TokenChain {
+public:
+  TokenChain(Block &block, const KernelInfos &kernels)
+      : block(block), kernels(kernels),
+        builder(block.getParentOp()->getLoc(), &block, block.begin()),
+        tokenType(builder.getType<gpu::AsyncTokenType>()) {}
+
+  void build() {
+    for (Operation &op : llvm::make_early_inc_range(block)) {
+      builder.setInsertionPoint(&op);
+      builder.setLoc(op.getLoc());
+      if (auto launch = dyn_cast<LaunchOp>(op))
+        lower(launch);
+      else if (op.hasAttr(chainedAttrName))
+        makeAsync(&op);
+      else if (token && !needsNoWait(&op))
+        gpu::WaitOp::create(builder, Type(), std::exchange(token, nullptr));
+    }
+  }
+
+private:
+  Value getToken() {
+    if (!token)
+      token =
+          gpu::WaitOp::create(builder, tokenType, ValueRange()).getAsyncToken();
+    return token;
+  }
+
+  void makeAsync(Operation *op) {
+    op->removeAttr(chainedAttrName);
+    cast<gpu::AsyncOpInterface>(op).addAsyncDependency(getToken());
+    OperationState state(op->getLoc(), op->getName(), op->getOperands(),
+                         op->getResultTypes(), op->getAttrs());
+    state.addTypes(tokenType);
+    ResultRange results = builder.create(state)->getResults();
+    token = results.back();
+    op->replaceAllUsesWith(ValueRange(results).drop_back());
+    op->erase();
+  }
+
+  /// Null if the launch is certain. Drivers refuse a grid of 0 groups.
+  Value emitCondition(LaunchOp launch) {
+    Value condition = builder.createOrFold<arith::CmpIOp>(
+        arith::CmpIPredicate::sgt, launch.getGroups(),
+        arith::ConstantIndexOp::create(builder, 0));
+    if (Value guard = launch.getGuard())
+      condition = builder.createOrFold<arith::AndIOp>(condition, guard);
+    return matchPattern(condition, m_One()) ? nullptr : condition;
+  }
+
+  void lower(LaunchOp launch) {
+    getToken();
+    if (Value condition = emitCondition(launch)) {
+      // The token is not yielded, as upstream would then take its stream for an
+      // event. Later ops follow this one all the same, on that stream.
+      auto branch =
+          scf::IfOp::create(builder, condition, /*withElseRegion=*/false);
+      builder.setInsertionPointToStart(branch.thenBlock());
+      emitLaunch(launch);
+    } else {
+      token = emitLaunch(launch);
+    }
+    SetVector<Value> buffers(launch.getBuffers().begin(),
+                             launch.getBuffers().end());
+    launch.erase();
+    for (Value buffer : buffers)
+      if (auto cast = buffer.getDefiningOp<UnrealizedConversionCastOp>();
+          cast && cast->use_empty())
+        cast.erase();
+  }
+
+  /// A buffer goes as an integer. A memref would arrive as a whole descriptor,
+  /// or as a bare pointer without its offset, as the host's options have it.
+  Value emitLaunch(LaunchOp launch) {
+    SmallVector<Value> arguments;
+    for (auto [buffer, offset] :
+         llvm::zip_equal(launch.getBuffers(), launch.getByteOffsets()))
+      arguments.push_back(builder.createOrFold<arith::AddIOp>(
+          getBaseAddress(builder, buffer), offset));
+    llvm::append_range(arguments, launch.getScalars());
+
+    const KernelInfo &kernel = kernels.at(launch.getKernel());
+    auto symbol = SymbolRefAttr::get(
+        launch.getKernel().getRootReference(),
+        FlatSymbolRefAttr::get(builder.getContext(), kernel.name));
+    Value one = arith::ConstantIndexOp::create(builder, 1);
+    Value size = arith::ConstantIndexOp::create(builder, kernel.groupSize);
+    auto lowered = gpu::LaunchFuncOp::create(
+        builder, symbol, gpu::KernelDim3{launch.getGroups(), one, one},
+        gpu::KernelDim3{size, one, one}, /*dynamicSharedMemorySize=*/nullptr,
+        arguments, tokenType, token);
+    lowered->setDiscardableAttrs(launch->getDiscardableAttrDictionary());
+    return lowered.getAsyncToken();
+  }
+
+  Block &block;
+  const KernelInfos &kernels;
+  ImplicitLocOpBuilder builder;
+  Type tokenType;
+  /// Null while the device is idle.
+  Value token;
+};
+
+struct LowerLaunchesPass : impl::LowerLaunchesBase<LowerLaunchesPass> {
+  void runOnOperation() override {
+    SmallVector<LaunchOp> launches;
+    SetVector<Block *> blocks;
+    getOperation().walk([&](Operation *op) {
+      if (auto launch = dyn_cast<LaunchOp>(op))
+        launches.push_back(launch);
+      if (isa<LaunchOp>(op) ||
+          (isa<gpu::AsyncOpInterface>(op) && op->hasAttr(chainedAttrName)))
+        blocks.insert(op->getBlock());
+    });
+    FailureOr<KernelInfos> kernels = prepareBinaries(getOperation(), launches);
+    if (failed(kernels))
+      return signalPassFailure();
+    for (Block *block : blocks)
+      TokenChain(*block, *kernels).build();
+  }
+};
+
+} // namespace
+} // namespace mlir::gpuprim

@@ -1,0 +1,201 @@
+// Replaces each run of gpuprim's ops by a call to a function on buffers.
+#include "CallSite.h"
+#include "DeviceMemory.h"
+#include "Launcher.h"
+#include "LoopBuffers.h"
+
+#include "gpuprim/Conversion/Passes.h"
+#include "gpuprim/Dialect/IR/PrimitiveOps.h"
+#include "gpuprim/Dialect/IR/Signature.h"
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
+#include "gpuprim/Dialect/Transforms/Passes.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::gpuprim {
+
+#define GEN_PASS_DEF_OUTLINE
+#include "gpuprim/Conversion/Passes.h.inc"
+
+namespace {
+
+/// A launch names its kernel in the nearest module, and starts from the host.
+LogicalResult verifyPlaces(ModuleOp module) {
+  WalkResult walk = module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!isa_and_present<GPUPrimDialect>(op->getDialect()))
+      return WalkResult::advance();
+    if (!isa<FusedOp>(op) && !isFreeOp(op))
+      return WalkResult(op->emitOpError(
+          "cannot be outlined; run gpuprim-decompose first, and not "
+          "gpuprim-assign-buffers"));
+    if (SymbolTable::getNearestSymbolTable(op) != module)
+      return WalkResult(op->emitError(
+          "this is in a nested module; run gpuprim's pipeline on that one"));
+    if (op->getParentOfType<gpu::LaunchOp>())
+      return WalkResult(
+          op->emitError("gpuprim's ops cannot run inside gpu.launch"));
+    return WalkResult::skip();
+  });
+  return failure(walk.wasInterrupted());
+}
+
+/// A later run is called where its last op stands.
+void freeAfterLastUse(Value tensor, Value buffer, const Runs &runs) {
+  Operation *last = nullptr;
+  for (Operation *user : runs.getOutsideUsers(tensor)) {
+    const Run *run = runs.find(user);
+    if (!run) // Part of a new call.
+      continue;
+    Operation *call =
+        tensor.getParentBlock()->findAncestorOpInBlock(*run->ops.back());
+    if (!last || last->isBeforeInBlock(call))
+      last = call;
+  }
+  ImplicitLocOpBuilder builder(tensor.getLoc(), last);
+  builder.setInsertionPointAfter(last);
+  freeOnDevice(builder, buffer);
+}
+
+/// Lets a `to_tensor` go that is left only for its sizes.
+void takeSizesFromMemref(bufferization::ToTensorOp op) {
+  if (!llvm::all_of(op->getUsers(), llvm::IsaPred<tensor::DimOp>))
+    return;
+  IRRewriter rewriter(op.getContext());
+  for (Operation *dim : llvm::make_early_inc_range(op->getUsers())) {
+    rewriter.setInsertionPoint(dim);
+    rewriter.replaceOpWithNewOp<memref::DimOp>(dim, op.getBuffer(),
+                                               dim->getOperand(1));
+  }
+  op.erase();
+}
+
+/// Erases the runs, and the ops that only served them.
+void eraseRuns(ModuleOp module, const Runs &runs) {
+  SetVector<Operation *> candidates;
+  SetVector<Operation *> loads;
+  auto release = [&](Operation *op) {
+    for (Value operand : op->getOperands())
+      if (Operation *supplier = operand.getDefiningOp())
+        candidates.insert(supplier);
+    op->dropAllReferences();
+  };
+  module.walk([&](Operation *op) {
+    if (isRenaming(op))
+      candidates.insert(op);
+  });
+  for (const Run &run : runs.getAll())
+    llvm::for_each(run.ops, release);
+  while (!candidates.empty()) {
+    Operation *op = candidates.pop_back_val();
+    if (isa<bufferization::ToTensorOp>(op)) {
+      loads.insert(op);
+    } else if (!runs.find(op) && op->use_empty() &&
+               (isRenaming(op) || isAuxiliary(op))) {
+      release(op);
+      op->erase();
+    }
+  }
+  for (const Run &run : runs.getAll())
+    for (Operation *op : run.ops)
+      op->erase();
+  for (Operation *op : loads)
+    takeSizesFromMemref(cast<bufferization::ToTensorOp>(op));
+}
+
+/// Ties count results, which the parts of encoded tensors would renumber.
+LogicalResult dropTies(func::FuncOp function) {
+  for (unsigned index : llvm::seq(function.getNumArguments())) {
+    Attribute tie = function.removeArgAttr(index, tiedAttrName);
+    auto result = dyn_cast_if_present<IntegerAttr>(tie);
+    if (tie && (!result || result.getValue().uge(function.getNumResults())))
+      return function.emitError("argument ")
+             << index << " must be tied to one of the function's "
+             << function.getNumResults() << " results, but " << tiedAttrName
+             << " is " << tie;
+  }
+  return success();
+}
+
+class OutlinePass : public impl::OutlineBase<OutlinePass> {
+public:
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(verifyPlaces(getOperation())) || failed(outline(getOperation())))
+      signalPassFailure();
+  }
+
+private:
+  LogicalResult outline(ModuleOp module) {
+    Runs runs(module, deviceBuffers);
+    keepLoopBuffers(module, runs);
+
+    // Upstream has no way to run a pass on only some functions of a module.
+    auto builder = OpBuilder::atBlockEnd(module.getBody());
+    OwningOpRef<ModuleOp> scratch = ModuleOp::create(builder, module.getLoc());
+    builder.setInsertionPointToStart(scratch->getBody());
+    SmallVector<RunFunction> functions;
+    for (auto [index, run] : llvm::enumerate(runs.getAll()))
+      functions.push_back(
+          createRunFunction(builder, "gpuprim_run" + std::to_string(index), run,
+                            runs, deviceBuffers));
+    for (auto function : module.getOps<func::FuncOp>())
+      if (failed(dropTies(function)))
+        return failure();
+    if (failed(giveBuffers(*scratch, functions)))
+      return failure();
+
+    Parts parts;
+    replaceRuns(module, runs, functions, parts);
+    if (failed(passEncodedAsParts(module, parts)))
+      return failure();
+    parts.finish();
+    return success();
+  }
+
+  LogicalResult giveBuffers(ModuleOp scratch, ArrayRef<RunFunction> functions) {
+    OpPassManager fusion(func::FuncOp::getOperationName());
+    fusion.addPass(createFuse({.maxBuffers = maxBuffers}));
+    for (const RunFunction &each : functions)
+      if (each.hasAdapters && failed(runPipeline(fusion, each.function)))
+        return failure();
+    OpPassManager assignment(ModuleOp::getOperationName());
+    assignment.addPass(createAssignBuffers());
+    return runPipeline(assignment, scratch);
+  }
+
+  static void replaceRuns(ModuleOp module, const Runs &runs,
+                          ArrayRef<RunFunction> functions, Parts &parts) {
+    SymbolTable symbols(module);
+    DeviceConstants constants(symbols);
+    SmallVector<CallSite> sites;
+    for (auto [run, callee] : llvm::zip_equal(runs.getAll(), functions)) {
+      callee.function->remove();
+      symbols.insert(callee.function);
+      sites.push_back(emitCall(run, callee, parts));
+      makeLauncher(callee, sites.back().memrefs, constants);
+    }
+    constants.finish();
+
+    for (const CallSite &site : sites)
+      for (auto [tensor, buffer] : site.privateBuffers)
+        freeAfterLastUse(tensor, buffer, runs);
+    for (auto [run, site] : llvm::zip_equal(runs.getAll(), sites)) {
+      for (Operation *renaming : run.renamings)
+        if (renaming->isBeforeInBlock(run.ops.back()))
+          renaming->moveBefore(run.ops.back());
+      for (auto [tensor, replacement] : site.replacements)
+        Value(tensor).replaceAllUsesWith(replacement);
+    }
+    eraseRuns(module, runs);
+  }
+};
+
+} // namespace
+} // namespace mlir::gpuprim

@@ -1,0 +1,280 @@
+// Clones a run's ops, and turns what they share with the host into ports.
+#include "RunFunction.h"
+
+#include "Encoded.h"
+#include "HostMemory.h"
+
+#include "gpuprim/Dialect/IR/FusedOps.h"
+#include "gpuprim/Dialect/IR/PrimitiveOps.h"
+#include "gpuprim/Dialect/IR/Signature.h"
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::gpuprim {
+
+namespace {
+
+/// Upstream gives each 4-bit element a byte, where gpuprim packs two in one.
+Type getHostElementType(Type element) {
+  unsigned bits = element.getIntOrFloatBitWidth();
+  return bits == 4 ? IntegerType::get(element.getContext(), 8) : element;
+}
+
+RankedTensorType getHostTensorType(RankedTensorType type) {
+  return isEncoded(type)
+             ? type
+             : type.clone(getHostElementType(type.getElementType()));
+}
+
+/// Moves an element's bits between its host form and ours.
+Value convertElement(OpBuilder &builder, Value value, Type to) {
+  Location loc = value.getLoc();
+  if (value.getType() == to)
+    return value;
+  Type nibble = builder.getIntegerType(4);
+  if (to.getIntOrFloatBitWidth() == 4)
+    return builder.createOrFold<arith::BitcastOp>(
+        loc, to, arith::TruncIOp::create(builder, loc, nibble, value));
+  return arith::ExtUIOp::create(
+      builder, loc, to,
+      builder.createOrFold<arith::BitcastOp>(loc, nibble, value));
+}
+
+/// The argument that the host's function wants `result` in, or null.
+Value findTiedArgument(Value result) {
+  auto function =
+      dyn_cast<func::FuncOp>(result.getParentBlock()->getParentOp());
+  if (!function || !result.getParentBlock()->isEntryBlock())
+    return nullptr;
+  for (OpOperand &use : result.getUses()) {
+    if (!isa<func::ReturnOp>(use.getOwner()))
+      continue;
+    for (BlockArgument argument : function.getArguments()) {
+      auto tie = function.getArgAttrOfType<IntegerAttr>(argument.getArgNumber(),
+                                                        tiedAttrName);
+      if (tie && tie.getValue() == use.getOperandNumber() &&
+          argument.getType() == result.getType())
+        return argument;
+    }
+  }
+  return nullptr;
+}
+
+class RunCloner {
+public:
+  RunCloner(func::FuncOp function, const Runs &runs, bool deviceBuffers)
+      : function(function), body(*function.addEntryBlock()), runs(runs),
+        deviceBuffers(deviceBuffers),
+        builder(ImplicitLocOpBuilder::atBlockEnd(function.getLoc(), &body)) {}
+
+  RunFunction clone(const Run &run) && {
+    SmallVector<bufferization::MaterializeInDestinationOp> stores;
+    SmallVector<Value> results;
+    for (Operation *op : run.ops) {
+      if (auto store = dyn_cast<bufferization::MaterializeInDestinationOp>(op))
+        stores.push_back(store);
+      else
+        cloneOp(op);
+      for (Value result : op->getResults())
+        if (!runs.getOutsideUsers(result).empty())
+          results.push_back(result);
+    }
+    for (auto store : stores)
+      write(getMemrefPort(store.getDest()), lookup(store.getSource()));
+    for (Value result : results)
+      addResult(result);
+    return finish();
+  }
+
+private:
+  void cloneOp(Operation *op) {
+    for (Value operand : op->getOperands())
+      lookup(operand);
+    builder.clone(*op, mapping);
+  }
+
+  Value lookup(Value value) {
+    if (!mapping.contains(value)) {
+      if (isCloned(value))
+        cloneOp(value.getDefiningOp());
+      else
+        mapping.map(value, receive(value));
+    }
+    return mapping.lookup(value);
+  }
+
+  bool isCloned(Value value) const {
+    Operation *op = value.getDefiningOp();
+    if (isa_and_present<arith::ConstantOp>(op)) {
+      // The function's own constants are packed and laid out by the compiler.
+      auto type = dyn_cast<RankedTensorType>(value.getType());
+      return !type || isEncoded(type) || getHostTensorType(type) != type;
+    }
+    return op &&
+           (isa<tensor::EmptyOp>(op) || (isRenaming(op) && !runs.find(op)));
+  }
+
+  /// Brings in a value that is computed elsewhere.
+  Value receive(Value value) {
+    if (value.getType().isIndex()) {
+      auto carrier =
+          RankedTensorType::get({ShapedType::kDynamic, 0}, builder.getI8Type());
+      unsigned port = addArgument({Port::Kind::Index, value, {}, carrier});
+      return tensor::DimOp::create(builder, body.getArgument(port), 0);
+    }
+    Value memref = getBackingMemref(value);
+    unsigned port = memref ? getMemrefPort(memref) : getTensorPort(value);
+    arguments[port].isRead = true;
+    return adapt(body.getArgument(port), getTensorType(value));
+  }
+
+  unsigned addArgument(const Port &port) {
+    body.addArgument(port.type, port.argument.getLoc());
+    arguments.push_back(port);
+    return arguments.size() - 1;
+  }
+
+  Port describeTensor(Value tensor) const {
+    RankedTensorType type = getTensorType(tensor);
+    if (tensor.getDefiningOp<arith::ConstantOp>() && !isEncoded(type))
+      return {.kind = Port::Kind::Constant, .type = type, .isInPlace = true};
+    if (runs.staysOnDevice(tensor))
+      return {.kind = Port::Kind::Private, .type = type, .isInPlace = true};
+    return {.kind = Port::Kind::Tensor,
+            .type = getHostTensorType(type),
+            .isInPlace = deviceBuffers};
+  }
+
+  unsigned getTensorPort(Value tensor) {
+    auto [known, isNew] = positions.try_emplace(tensor, arguments.size());
+    if (isNew) {
+      Port port = describeTensor(tensor);
+      port.argument = tensor;
+      addArgument(port);
+    }
+    return known->second;
+  }
+
+  /// A memref that is read and written in place has one port, so that the
+  /// function knows to finish reading first. A copy has nothing to gain by it.
+  unsigned getMemrefPort(Value memref) {
+    bool isInPlace = isUsableInPlace(memref, deviceBuffers);
+    auto [known, isNew] = positions.try_emplace(memref, arguments.size());
+    if (!isNew && isInPlace)
+      return known->second;
+    auto type = cast<MemRefType>(memref.getType());
+    type = MemRefType::get(type.getShape(),
+                           getHostElementType(type.getElementType()),
+                           isInPlace ? type.getLayout() : nullptr);
+    return addArgument({.kind = Port::Kind::Memref,
+                        .argument = memref,
+                        .type = getTensorInPlace(type),
+                        .isInPlace = isInPlace});
+  }
+
+  /// Returns the values of `tensor` in `type`, which has the same shape.
+  Value adapt(Value tensor, RankedTensorType type) {
+    if (tensor.getType() == type)
+      return tensor;
+    SmallVector<Value> sizes;
+    for (int64_t dim : llvm::seq(type.getRank()))
+      if (type.isDynamicDim(dim))
+        sizes.push_back(tensor::DimOp::create(builder, tensor, dim));
+    return copy(tensor, tensor::EmptyOp::create(builder, type, sizes));
+  }
+
+  Value copy(Value source, Value destination) {
+    hasAdapters = true;
+    RankedTensorType type = getTensorType(destination);
+    auto op = FusedOp::create(builder, source, destination,
+                              builder.getMultiDimIdentityMap(type.getRank()));
+    auto inBody = OpBuilder::atBlockEnd(op.getBody());
+    YieldOp::create(inBody, op.getLoc(),
+                    convertElement(inBody, op.getBody()->getArgument(0),
+                                   getSignlessType(type.getElementType())));
+    return op.getResult(0);
+  }
+
+  void write(unsigned port, Value tensor) {
+    Value argument = body.getArgument(port);
+    arguments[port].written = returned.size();
+    returned.push_back(tensor.getType() == argument.getType()
+                           ? tensor
+                           : copy(tensor, argument));
+  }
+
+  void addResult(Value result) {
+    if (Value tied = findTiedArgument(result)) {
+      unsigned port = getTensorPort(tied);
+      RankedTensorType type = arguments[port].type;
+      // The gaps must come back as they were.
+      arguments[port].isRead |= getLayout(type).mayHaveGaps(type.getShape());
+      arguments[port].result = result;
+      return write(port, lookup(result));
+    }
+    Port port = describeTensor(result);
+    port.result = result;
+    port.written = returned.size();
+    returned.push_back(withLastGap(adapt(lookup(result), port.type)));
+    newResults.push_back(port);
+  }
+
+  /// A result ends at its last element, but a later `to_physical` may show the
+  /// gap that follows.
+  Value withLastGap(Value tensor) {
+    RankedTensorType type = getTensorType(tensor);
+    Layout layout = getLayout(type);
+    if (layout.strides.empty() || layout.isView() || layout.isDynamic() ||
+        !type.hasStaticShape())
+      return tensor;
+    auto physical = RankedTensorType::get(
+        layout.getPhysicalShape(type.getShape(), getStorageBits(type)),
+        type.getElementType());
+    return ToPhysicalOp::create(builder, physical, tensor);
+  }
+
+  RunFunction finish() {
+    func::ReturnOp::create(builder, returned);
+    function.setFunctionType(builder.getFunctionType(
+        body.getArgumentTypes(), ValueRange(returned).getTypes()));
+    for (auto [index, port] : llvm::enumerate(arguments)) {
+      if (port.written)
+        function.setArgAttr(index, tiedAttrName,
+                            builder.getI64IntegerAttr(*port.written));
+      if (Attribute alignment =
+              port.isInPlace ? getBaseAlignment(port.argument) : nullptr)
+        function.setArgAttr(index, alignmentAttrName, alignment);
+    }
+    llvm::append_range(arguments, newResults);
+    return {function, std::move(arguments), hasAdapters};
+  }
+
+  func::FuncOp function;
+  Block &body;
+  const Runs &runs;
+  bool deviceBuffers;
+  ImplicitLocOpBuilder builder;
+  IRMapping mapping;
+  SmallVector<Port> arguments;
+  SmallVector<Port> newResults;
+  /// From a host value to its place among `arguments`.
+  DenseMap<Value, unsigned> positions;
+  SmallVector<Value> returned;
+  bool hasAdapters = false;
+};
+
+} // namespace
+
+RunFunction createRunFunction(OpBuilder &builder, StringRef name,
+                              const Run &run, const Runs &runs,
+                              bool deviceBuffers) {
+  auto function = func::FuncOp::create(builder, run.ops.back()->getLoc(), name,
+                                       builder.getFunctionType({}, {}));
+  function.setPrivate();
+  return RunCloner(function, runs, deviceBuffers).clone(run);
+}
+
+} // namespace mlir::gpuprim

@@ -1,0 +1,3 @@
+# What a program loads in place of upstream's libmlir_cuda_runtime.so.
+gpuprim_add_c_library(GPUPrimWrappers gpuprim_mgpu Session.cpp Wrappers.cpp
+  LINK GPUPrimRuntime)

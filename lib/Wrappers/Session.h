@@ -1,0 +1,54 @@
+// The one device of a process, and the memory that it has handed out.
+#pragma once
+
+#include "gpuprim/Runtime/BareKernel.h"
+
+#include <map>
+#include <mutex>
+#include <optional>
+
+namespace gpuprim::wrappers {
+
+/// A `gpu.binary`. Its kernel is built when it is first launched, since most
+/// variants of a kernel with run-time sizes never are.
+struct Module {
+  Result<bundle::KernelT> source;
+  std::optional<runtime::BareKernel> built;
+};
+
+struct Statistics {
+  int64_t launches = 0;
+  int64_t waits = 0;
+  int64_t bytesUploaded = 0;
+  int64_t bytesDownloaded = 0;
+  int64_t allocationsLeft = 0;
+};
+
+/// Any thread may call any method.
+class Session {
+public:
+  explicit Session(runtime::Device device) : device(std::move(device)) {}
+
+  Result<void *> allocate(int64_t bytes, runtime::MemoryKind kind);
+  Status release(void *memory);
+  Status copy(void *destination, const void *source, int64_t bytes);
+
+  /// `arguments` has the address of each of the kernel's arguments.
+  Status launch(Module &module, int64_t groups,
+                std::span<void *const> arguments);
+  Status wait();
+
+  Statistics getStatistics();
+
+private:
+  /// Whether `address` is in an allocation, or at its end.
+  bool owns(uintptr_t address) const;
+
+  std::mutex mutex;
+  runtime::Device device;
+  /// By address.
+  std::map<uintptr_t, runtime::Allocation> allocations;
+  Statistics statistics;
+};
+
+} // namespace gpuprim::wrappers
