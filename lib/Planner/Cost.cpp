@@ -19,6 +19,9 @@ constexpr double straddleWeight = 0.5;
 constexpr double raggedRowWeight = 3;
 /// For each byte that a tile loads beyond its share, mostly from the cache.
 constexpr double overlapWeight = 0.35;
+/// For each byte of much reused inputs that tiles take from the last cache,
+/// past as many as a copy of the output would move.
+constexpr double refetchWeight = 0.12;
 /// For each cache line that a sub-group's load touches.
 constexpr double cacheLineWeight = 12;
 
@@ -86,6 +89,9 @@ public:
       else
         addDirectInput(input);
     }
+    cost.memory +=
+        refetchWeight *
+        std::max(refetchedBytes - (2 * analysis.lead.nominalBytes), 0.0);
     addWorkItems();
     addIdleTime();
     for (double *part : {&cost.memory, &cost.raggedEnds, &cost.gathers,
@@ -209,6 +215,12 @@ private:
       bytesPerThread +=
           getRounds(sweep.getItems()) * toBytes(width, *geometry.access);
     }
+    if (analysis.isRefetched(input)) {
+      const Footprint &footprint = tiling.inputs[input].footprint;
+      refetchedBytes +=
+          groups * steps * footprint.rows *
+          toBytes(static_cast<double>(footprint.runElements), *geometry.access);
+    }
     lines =
         std::clamp(lines, 1 / static_cast<double>(target.subGroupSize), 1.0);
     cost.gathers += cacheLineWeight * elements / width *
@@ -282,6 +294,7 @@ private:
   double steps = 1;
   double elements = 1;
   double usefulBytes = 0;
+  double refetchedBytes = 0;
   double itemsPerThread = 0;
   double bytesPerThread = 0;
   double serialAccesses = 0;

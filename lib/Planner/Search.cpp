@@ -2,6 +2,7 @@
 // one length and every large input a run of another.
 #include "Search.h"
 
+#include "Grid.h"
 #include "gpuprim/Support/Checked.h"
 
 #include <algorithm>
@@ -112,6 +113,31 @@ void addDeepBoxes(const Space &space, std::set<Sizes> &boxes) {
   }
 }
 
+/// A tile that spans an axis along which an input repeats fetches less of it.
+void addReusingTiles(const Analysis &analysis, std::set<Sizes> &tiles) {
+  const Space &space = analysis.space;
+  VariableSet used = 0;
+  int64_t bits = 0;
+  for (size_t input = 0; input < space.inputs.size(); ++input) {
+    if (!analysis.isRefetched(input))
+      continue;
+    used |= space.inputs[input].variables();
+    bits += space.inputs[input].elementBits;
+  }
+  std::vector<int> repeating =
+      sortAxes(space.getLead().variables() & ~used, space.getLead());
+  if (bits <= 2 * space.getLead().elementBits || repeating.empty())
+    return;
+  int axis = repeating.front();
+  for (Sizes sizes : std::set<Sizes>(tiles)) {
+    while (sizes[axis] < 8 &&
+           2 * sizes[axis] <= space.axes[axis].extent.range().high) {
+      sizes[axis] *= 2;
+      tiles.insert(sizes);
+    }
+  }
+}
+
 std::set<Sizes> listTiles(const Analysis &analysis, const Target &target) {
   std::vector<const Geometry *> largeInputs;
   double bytes = analysis.lead.nominalBytes;
@@ -143,6 +169,7 @@ std::set<Sizes> listTiles(const Analysis &analysis, const Target &target) {
         tiles.insert(sizes);
     }
   }
+  addReusingTiles(analysis, tiles);
   return tiles;
 }
 

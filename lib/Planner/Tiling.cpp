@@ -237,7 +237,6 @@ Analysis::Analysis(Space analyzed, bool isFlattened)
     directReads.push_back(getDirectRead(space, input));
     // Whatever its reuse, a gather from more than a cache holds is as slow as
     // one from memory.
-    constexpr double cachedBytes = 16384;
     isLarge.push_back(space.isLarge(input) ||
                       (directReads.back().laneStride > 1 &&
                        inputs.back().nominalBytes > cachedBytes));

@@ -10,6 +10,9 @@ namespace gpuprim {
 /// The widest access that a work-item makes.
 constexpr int64_t vectorBytes = 16;
 
+/// What a compute unit's own cache keeps of an input from tile to tile.
+constexpr double cachedBytes = 16384;
+
 /// How an input looks from the sweep if it is read straight from memory.
 struct DirectRead {
   /// How many neighbours along the output's innermost axis one load gets.
@@ -22,6 +25,11 @@ struct DirectRead {
 struct Analysis {
   explicit Analysis(Space analyzed, bool isFlattened);
   Analysis(const Analysis &) = delete;
+
+  /// Whether an input has much reuse, yet each tile must fetch its part anew.
+  bool isRefetched(size_t input) const {
+    return !isLarge[input] && inputs[input].nominalBytes > 8 * cachedBytes;
+  }
 
   Space space;
   /// Whether axes were merged that some operand must divide again.

@@ -58,7 +58,9 @@ def time_all(runner: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python3 -m bench.compare.fusions", description=__doc__)
+    parser = argparse.ArgumentParser(
+        "python3 -m bench.compare.fusions", description=__doc__
+    )
     parser.add_argument("step", choices=["compile", "time"])
     parser.add_argument("bundles", type=Path, help="a folder")
     parser.add_argument("--tools", type=Path, default="build/bin", help="their folder")
