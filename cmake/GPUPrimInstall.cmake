@@ -34,8 +34,8 @@ function(collect_archives target)
   return(PROPAGATE archives)
 endfunction()
 
-install_binaries(Runtime GPUPrimRuntimeC EXPORT GPUPrimRuntimeTargets)
-install_binaries(Runtime GPUPrimWrappers)
+install_binaries(Runtime GPUPrimRuntimeC GPUPrimWrappers
+  EXPORT GPUPrimRuntimeTargets)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/gpuprim
   COMPONENT Runtime)
 

@@ -17,12 +17,12 @@ endfunction()
 
 gpuprim_publish(Runtime GPUPrimRuntimeC gpuprim-c
   Bundle.h Launcher.h Runtime.h Status.h)
+gpuprim_publish(Mgpu GPUPrimWrappers "")
 
 if(GPUPRIM_BUILD_COMPILER)
   gpuprim_publish(Compiler GPUPrimCompilerC gpuprim-c Compiler.h)
 
-  gpuprim_publish(Pipeline GPUPrimCompiler gpuprim Pipeline.h Registration.h
-    Planner/Target.h)
+  gpuprim_publish(Pipeline GPUPrimCompiler gpuprim Pipeline.h Registration.h)
 
   # A target apart, so that only users of these headers are moved to C++20.
   add_library(GPUPrimOps INTERFACE)

@@ -1,6 +1,6 @@
 add_subdirectory(Bundle)
 add_subdirectory(CAPI)
-add_subdirectory(Layout)
+add_subdirectory(Layout EXCLUDE_FROM_ALL)
 add_subdirectory(Runtime)
 add_subdirectory(Support)
 add_subdirectory(Wrappers)

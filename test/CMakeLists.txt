@@ -21,3 +21,10 @@ foreach(page ${PROJECT_SOURCE_DIR}/README.md ${pages})
   set_tests_properties(Docs.${name} PROPERTIES TIMEOUT 600
     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${python_folder})
 endforeach()
+
+# Other projects compile these. This target only gives clang-tidy their flags.
+add_library(GPUPrimUsers OBJECT EXCLUDE_FROM_ALL
+  Install/Inputs/static/main.cpp ../examples/compiler/main.cpp)
+gpuprim_configure_target(GPUPrimUsers)
+target_link_libraries(GPUPrimUsers PRIVATE GPUPrim::Pipeline)
+set_target_properties(GPUPrimUsers PROPERTIES UNITY_BUILD OFF)

@@ -1,0 +1,20 @@
+# RUN: %{installed} %s %{source} %{build}
+
+# Nothing in the package leads back to the checkout.
+not grep -rF -e "$1" -e "$2" ~/.local/lib/cmake ~/.local/include --exclude='*.inc'
+readelf --dynamic ~/.local/bin/* ~/.local/lib/*.so | not grep -F "$2"
+
+# The runtime needs no LLVM, whether to configure or to load.
+readelf --dynamic ~/.local/lib/libgpuprim.so | not grep -e libLLVM -e libMLIR
+mkdir ~/user
+cat > ~/user/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.25)
+project(User C)
+find_package(GPUPrim REQUIRED COMPONENTS ${components})
+END
+configure() {
+  cmake -S ~/user -B ~/build -G Ninja -DCMAKE_DISABLE_FIND_PACKAGE_MLIR=ON -Dcomponents="$1"
+}
+configure 'Runtime;Compiler'
+configure Pipeline 2> ~/error && exit 1
+grep 'The component Pipeline is not available' ~/error
