@@ -41,7 +41,7 @@ def write_function(element):
     for other in INTEGERS + FLOATS:
         for signed in (True, False):
             results.append((code.cast("%x0", element, other, signed), other))
-    return scalars.write_generic(f"on_{element}", [element] * 2, code, results, 2048)
+    return scalars.write_generic(f"on_{element}", [element] * 2, code, results, 50000)
 
 
 compare("".join(map(write_function, INTEGERS + FLOATS)))

@@ -8,8 +8,10 @@ import scalars
 from scalars import FLOATS, INTEGERS, Code
 
 EXTENTS = [1, 1, 2, 3, 4, 5, 7, 8, 12, 16, 17, 33]
+# Only large tensors are staged in shared local memory.
+LARGE_EXTENTS = [64, 100, 129, 256, 301]
 MAX_RANK = 5
-MAX_ELEMENTS = 20000
+MAX_ELEMENTS = 400000
 
 
 @dataclass(frozen=True)
@@ -333,7 +335,8 @@ def draw_expand(chain, x):
     dims, axis = get_dims(x), chain.random.randrange(x.rank)
     size, unknown = dims[axis]
     factor = chain.random.choice([f for f in range(1, size + 2) if size % f == 0])
-    halves = [(size // factor, unknown), (factor, unknown and chain.chance(0.3))]
+    # Upstream cannot lower a group with two `?`s.
+    halves = [(size // factor, unknown), (factor, False)]
     chain.random.shuffle(halves)
     dims[axis : axis + 1] = halves
     y = make_tensor(dims, x.element)
@@ -371,6 +374,11 @@ def draw_function(seed):
     """The text of a function, in the form that `differential` reads."""
     chain = Chain(seed)
     dims = chain.draw_dims(chain.random.randint(1, 3))
+    if chain.chance(0.25):
+        large = [
+            (chain.random.choice(LARGE_EXTENTS), chain.draw_unknown()) for _ in range(2)
+        ]
+        dims = chain.random.sample(dims[:1] + large, 3)
     last = chain.add_argument(make_tensor(dims, chain.draw_element()))
     chain.tensors.append(last)
     for _ in range(chain.random.randint(1, 8)):

@@ -81,7 +81,11 @@ class Code:
             op = f"{sign}itofp"
         elif source in INTEGERS:
             op = f"ext{sign}i" if get_width(source) < get_width(result) else "trunci"
-        elif get_width(source) == get_width(result):
+        elif get_width(source) == get_width(result) or (source, result) == (
+            "f64",
+            "bf16",
+        ):
+            # Upstream's CPU lowering rounds the latter twice, and gpuprim once.
             return self.cast(self.cast(x, source, "f32"), "f32", result)
         else:
             op = "extf" if get_width(source) < get_width(result) else "truncf"

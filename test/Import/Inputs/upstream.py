@@ -18,11 +18,11 @@ PASSES = [
     "memref-expand",
     "expand-strided-metadata",
     "lower-affine",
-    "arith-expand",
     "convert-math-to-llvm{approximate-log1p=false}",
     "convert-math-to-funcs",
     "convert-math-to-libm",
     "convert-scf-to-cf",
+    "convert-arith-to-llvm",
     "convert-to-llvm",
     "reconcile-unrealized-casts",
 ]
