@@ -22,6 +22,10 @@ struct CompileOptions {
   bool fuse = true;
   /// Whether the explanation counts messages and cache lines, which is slow.
   bool measureTraffic = false;
+  /// Whether to say why two ops were not fused.
+  bool remarks = false;
+  /// Whether to take ops with a `cf.assert` in their body, without the check.
+  bool dropAssertions = false;
   /// What diagnostics call the source.
   std::string sourceName = "<input>";
 };
@@ -30,6 +34,8 @@ struct Compilation {
   std::vector<uint8_t> bundle;
   /// Each function's launches, plans and workspace, for people to read.
   std::string explanation;
+  /// Those that the options ask for, with their locations.
+  std::string remarks;
 };
 
 /// Keeps MLIR's dialects loaded from one compilation to the next. One thread

@@ -39,7 +39,9 @@ Result<std::vector<StageOptions>> getPipelines(const CompileOptions &options) {
     pipelines.push_back({*target,
                          {.target = name,
                           .format = options.format,
-                          .candidate = options.candidate},
+                          .candidate = options.candidate,
+                          .remarks = options.remarks,
+                          .dropAssertions = options.dropAssertions},
                          options.fuse,
                          options.measureTraffic});
   }
@@ -122,6 +124,8 @@ Result<Compilation> Compiler::compile(std::string_view source,
   Result<std::string> file = bundle::seal(bundle);
   GPUPRIM_TRY(file);
   compilation.bundle.assign(file->begin(), file->end());
+  if (options.remarks)
+    compilation.remarks = diagnostics;
   return compilation;
 }
 

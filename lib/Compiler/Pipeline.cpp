@@ -18,14 +18,15 @@ static unsigned getMaxBuffers(const StageOptions &options) {
 
 /// Primitives, and the upstream ops that we take, become `gpuprim.fused` ops.
 static void addImportStage(OpPassManager &passes, const StageOptions &options,
-                           bool packedNibbles) {
+                           bool isBundle) {
   // First, since upstream's folders would drop a layout without a word.
   passes.addPass(createCheckLayouts());
   passes.addPass(createDecompose({.maxBuffers = getMaxBuffers(options)}));
+  // In a bundle, an op that is left is an error, which needs its reason.
   passes.addPass(createImport({.target = options.common.target,
-                               .remarks = options.common.remarks,
+                               .remarks = options.common.remarks || isBundle,
                                .dropAssertions = options.common.dropAssertions,
-                               .packedNibbles = packedNibbles}));
+                               .packedNibbles = isBundle}));
 }
 
 static void addFusionStage(OpPassManager &passes, const StageOptions &options) {
@@ -48,7 +49,7 @@ static void addKernelStage(OpPassManager &passes, const StageOptions &options) {
 
 void mlir::gpuprim::buildBundlePipeline(OpPassManager &passes,
                                         const StageOptions &options) {
-  addImportStage(passes, options, /*packedNibbles=*/true);
+  addImportStage(passes, options, /*isBundle=*/true);
   // Frontends compute sizes with affine ops, which a bundle cannot hold.
   passes.addPass(createLowerAffinePass());
   addFusionStage(passes, options);
@@ -62,7 +63,7 @@ llvm::Error mlir::gpuprim::buildPipeline(OpPassManager &passes,
   if (!target)
     return llvm::createStringError(target.error().message);
   StageOptions stages{*target, options};
-  addImportStage(passes, stages, /*packedNibbles=*/false);
+  addImportStage(passes, stages, /*isBundle=*/false);
   addFusionStage(passes, stages);
   passes.addPass(createOutline({.maxBuffers = getMaxBuffers(stages),
                                 .deviceBuffers = options.deviceBuffers}));

@@ -57,6 +57,10 @@ void declareFlags(CLI::App &app, Request &request) {
   app.add_flag_callback(
       "--no-fuse", [&] { request.options.fuse = false; },
       "Give each primitive a launch of its own");
+  app.add_flag("--remarks", request.options.remarks,
+               "Say why two ops were not fused");
+  app.add_flag("--drop-assertions", request.options.dropAssertions,
+               "Take ops whose body has a cf.assert, without the check");
   app.footer(
       "Example:\n  gpuprim-compile model.mlir --target=xe-hpc -o model.gpb");
 }
@@ -101,6 +105,7 @@ Status run(Request &request) {
   GPUPRIM_TRY(compiled);
   GPUPRIM_TRY(writeOutputs(
       request, std::string(compiled->bundle.begin(), compiled->bundle.end())));
+  std::cerr << compiled->remarks;
   if (request.explain)
     std::cout << compiled->explanation;
   return {};
@@ -109,9 +114,9 @@ Status run(Request &request) {
 } // namespace
 
 int main(int argc, char **argv) try {
-  CLI::App app(
-      "Compiles functions of the gpuprim dialect to a bundle of GPU kernels.",
-      "gpuprim-compile");
+  CLI::App app("Compiles functions of gpuprim and linalg ops to a bundle of "
+               "GPU kernels.",
+               "gpuprim-compile");
   Request request;
   declareFlags(app, request);
   try {
