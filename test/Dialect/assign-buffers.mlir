@@ -36,8 +36,8 @@ func.func @in_place(%x: tensor<4x4xf32> {gpuprim.tied = 0}) -> tensor<4x4xf32> {
 // CHECK-SAME: (%[[X:[^:]*]]: memref<?xi8> {gpuprim.tied = 0 : i64}, %[[WORK:.*]]: memref<?xi8> {gpuprim.workspace})
 // CHECK: gpuprim.view %[[X]]
 // CHECK-NEXT: gpuprim.view %[[WORK]]
-// CHECK: gpuprim.view %[[WORK]]{{.*}} : tensor<96xi8>
-// CHECK-NEXT: gpuprim.view %[[X]]{{.*}} : tensor<96xi8>
+// CHECK: gpuprim.view %[[WORK]]{{.*}} : tensor<24xf32>
+// CHECK-NEXT: gpuprim.view %[[X]]{{.*}} : tensor<24xf32>
 func.func @tied_and_read_elsewhere(%x: tensor<4x6xf32> {gpuprim.tied = 0}) -> tensor<4x6xf32> {
   %r = gpuprim.shuffle %x {axis = 1, group_size = 2} : tensor<4x6xf32> -> tensor<4x6xf32>
   return %r : tensor<4x6xf32>
@@ -68,8 +68,8 @@ func.func @reuses_slots(%x: tensor<25xf32>) -> tensor<25xf32> {
 
 // CHECK-LABEL: func @gaps_of_an_untied_destination
 // CHECK-SAME: (%{{.*}}: memref<?xi8>, %[[OLD:.*]]: memref<?xi8>, %[[DST:.*]]: memref<?xi8>)
-// CHECK: gpuprim.view %[[OLD]]{{.*}} : tensor<52xi8>
-// CHECK-NEXT: gpuprim.view %[[DST]]{{.*}} : tensor<52xi8>
+// CHECK: gpuprim.view %[[OLD]]{{.*}} : tensor<13xf32>
+// CHECK-NEXT: gpuprim.view %[[DST]]{{.*}} : tensor<13xf32>
 // CHECK: gpuprim.view %[[DST]]{{.*}} : tensor<2x3xf32,
 func.func @gaps_of_an_untied_destination(%x: tensor<2x3xf32>, %old: !view) -> !view {
   %r = gpuprim.reorder %x into(%old) : tensor<2x3xf32> -> !view

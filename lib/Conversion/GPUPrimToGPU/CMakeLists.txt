@@ -1,6 +1,5 @@
 gpuprim_add_library(GPUPrimToGPU
   DescribeProblem.cpp
-  EqualSizes.cpp
   GPUPrimToGPU.cpp
   HostIndex.cpp
   Kernel.cpp

@@ -87,6 +87,7 @@ struct IndexSpace {
 } // namespace
 
 SmallVector<Problem, 1> describeProblems(FusedOp op, HostIndex &host) {
+  host.forgetBounds();
   Problem problem{.isCostly = llvm::any_of(*op.getBody(), isCostly)};
   for (Value output : op.getOutputs()) {
     PlacedTensor &tensor = problem.outputs.emplace_back(

@@ -16,7 +16,8 @@ IndexExpr HostIndex::getSymbol(Value value, int64_t lowest) {
   if (matchPattern(value, m_ConstantInt(&constant)) && constant.sge(lowest))
     return constant.getSExtValue();
   auto id = static_cast<int>(symbols.size());
-  return symbols.try_emplace(value, IndexExpr::symbol(id, {.low = lowest}))
+  int64_t low = bounds.try_emplace(value, lowest).first->second;
+  return symbols.try_emplace({value, low}, IndexExpr::symbol(id, {.low = low}))
       .first->second;
 }
 
@@ -63,7 +64,7 @@ Value HostIndex::emitQuotient(const Atom &division) {
 
 Value HostIndex::emitAtom(const Atom &atom) {
   if (atom.kind == Atom::Kind::Symbol)
-    return symbols.begin()[atom.id].first;
+    return symbols.begin()[atom.id].first.first;
   if (atom.kind == Atom::Kind::Div)
     return emitQuotient(atom);
   if (atom.kind == Atom::Kind::Product) {

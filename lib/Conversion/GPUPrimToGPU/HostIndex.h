@@ -1,8 +1,7 @@
 // Expressions over run-time sizes, as arithmetic on the host.
 #pragma once
 
-#include "EqualSizes.h"
-
+#include "gpuprim/Dialect/IR/EqualSizes.h"
 #include "gpuprim/Layout/IndexExpr.h"
 
 #include "mlir/IR/Builders.h"
@@ -42,6 +41,9 @@ public:
   /// kernel runs. A constant stands for itself.
   IndexExpr getSymbol(Value value, int64_t lowest);
 
+  /// An op may run when a size that the one before needed is 0.
+  void forgetBounds() { bounds.clear(); }
+
   Value emit(const IndexExpr &expr);
   Value emitCondition(const IndexExpr &condition);
   /// Makes the launch fail with `message` unless `condition` holds.
@@ -57,7 +59,8 @@ private:
   ImplicitLocOpBuilder &builder;
   const EqualSizes &equalSizes;
   /// In the order of their ids.
-  llvm::MapVector<Value, IndexExpr> symbols;
+  llvm::MapVector<std::pair<Value, int64_t>, IndexExpr> symbols;
+  DenseMap<Value, int64_t> bounds;
   std::unordered_map<IndexExpr, Value> emitted;
 };
 

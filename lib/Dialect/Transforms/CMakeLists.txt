@@ -14,6 +14,7 @@ gpuprim_add_library(GPUPrimTransforms
   Graph/Clusters.cpp
   Graph/CostModel.cpp
   Graph/Dependences.cpp
+  Graph/Footprint.cpp
   Graph/HostMemory.cpp
   Graph/InlineProducers.cpp
   Graph/LowerInsertions.cpp

@@ -35,6 +35,8 @@ class Program:
         self.launches = int(re.search(r"launches: (\d+)", compiled.stdout)[1])
         workspace = re.search(r"workspace: (\d*)", compiled.stdout)[1]
         self.workspace = int(workspace) if workspace else None
+        moved = re.search(r"moved: (\d*)", compiled.stdout)[1]
+        self.moved = int(moved) if moved else None
         self._num_results = re.search(r"\breturn\b([^:]*)", source)[1].count("%")
 
     def run(self, *inputs, raw=False):

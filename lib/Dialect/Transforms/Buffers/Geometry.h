@@ -3,9 +3,8 @@
 
 #include "SizeBuilder.h"
 
-#include "../EqualSizes.h"
-
 #include "gpuprim/Dialect/IR/Attributes.h"
+#include "gpuprim/Dialect/IR/EqualSizes.h"
 
 namespace mlir::gpuprim {
 

@@ -3,6 +3,8 @@
 
 #include "ConstantPool.h"
 
+#include "../Graph/Footprint.h"
+
 #include "gpuprim/Dialect/IR/HostOps.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
 #include "gpuprim/Support/Checked.h"
@@ -178,19 +180,44 @@ private:
 
   OperandRange getReturned() { return body.getTerminator()->getOperands(); }
 
+  /// An input counts once, and only as far as the op's maps and sets reach.
+  std::optional<double> countBytesMoved(const Step &step) const {
+    const auto *copy = std::get_if<CopyStep>(&step);
+    llvm::SmallMapVector<Value, double, 4> reached;
+    if (const auto *compute = std::get_if<ComputeStep>(&step)) {
+      FusedOp op = compute->op;
+      for (const Read &read : getReads(op))
+        reached[read.tensor] += estimateTouched(read, op.getIterationType()) *
+                                getStorageBits(read.tensor.getType()) / 8;
+    }
+    std::optional<double> total = 0;
+    forEachAccess(step, [&](Value tensor, Storage) {
+      std::optional<int64_t> all =
+          getBytesMoved(geometries.at(tensor), copy && copy->withGaps);
+      if (!total || !all) {
+        total.reset();
+        return;
+      }
+      auto bytes = static_cast<double>(*all);
+      auto *input = reached.find(tensor);
+      *total += input == reached.end()
+                    ? bytes
+                    : std::min(bytes, std::exchange(input->second, 0));
+    });
+    return total;
+  }
+
   /// Returns null if the count depends on run-time sizes.
   IntegerAttr countBytesMoved() {
-    std::optional<int64_t> total = 0;
+    double total = 0;
     for (const Step &step : placement.steps) {
-      const auto *copy = std::get_if<CopyStep>(&step);
-      forEachAccess(step, [&](Value tensor, Storage) {
-        std::optional<int64_t> bytes =
-            getBytesMoved(geometries.at(tensor), copy && copy->withGaps);
-        total = total && bytes ? ::gpuprim::checkedAdd(*total, *bytes)
-                               : std::nullopt;
-      });
+      std::optional<double> bytes = countBytesMoved(step);
+      if (!bytes)
+        return nullptr;
+      total += std::ceil(*bytes);
     }
-    return total ? builder.getI64IntegerAttr(*total) : nullptr;
+    return total < 0x1p63 ? builder.getI64IntegerAttr(std::llround(total))
+                          : nullptr;
   }
 
   void emitRequirements() {
@@ -266,12 +293,15 @@ private:
     return op;
   }
 
-  /// The bytes of `tensor`, as a tensor of their own.
+  /// The bytes of `tensor`, as a flat tensor. It keeps elements of 2 or 4
+  /// bytes, since a work-item moves a fixed number of them.
   Geometry getRawBytes(const Geometry &tensor) {
-    int64_t size =
-        getConstantIntValue(tensor.bytes).value_or(ShapedType::kDynamic);
-    return {.type = RankedTensorType::get(size, builder.getI8Type()),
-            .dims = {tensor.bytes}};
+    Type element = tensor.type.getElementType();
+    if (!llvm::is_contained({16, 32}, getStorageBits(element)))
+      element = builder.getI8Type();
+    Value count = sizes.div(tensor.bytes, getStorageBits(element) / 8);
+    int64_t size = getConstantIntValue(count).value_or(ShapedType::kDynamic);
+    return {.type = RankedTensorType::get(size, element), .dims = {count}};
   }
 
   FusedOp emit(const CopyStep &step) {

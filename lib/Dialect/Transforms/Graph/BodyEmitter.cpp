@@ -1,6 +1,7 @@
 // Writes the body of one fused op from copies of the bodies of several.
 #include "BodyEmitter.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::gpuprim {
@@ -10,8 +11,20 @@ Value BodyEmitter::findComputed(const Read &read) const {
   return element ? element : computed.lookup(read);
 }
 
+/// Integer divisions are the only scalar ops that may fault. Where the result
+/// is not needed their operands are arbitrary, so they divide by 1 there.
+void BodyEmitter::emitDivision(Operation &op, IRMapping &values,
+                               IntegerSet needed) {
+  Value divisor = values.lookup(op.getOperand(1));
+  Value isNeeded = builder.getIndexing(IntegerSetAttr::get(needed));
+  Value one = builder.getConstant(builder.getOneAttr(divisor.getType()));
+  Value safe = arith::SelectOp::create(builder, isNeeded, divisor, one);
+  builder.clone(op, values)->setOperand(1, safe);
+}
+
 void BodyEmitter::emit(const BodyCopy &copy) {
   FusedOp op = copy.op;
+  sources.push_back(op.getLoc());
   IRMapping values;
   for (auto [input, origin, element] : llvm::zip_equal(
            copy.inputs, copy.origins, op.getBody()->getArguments())) {
@@ -25,6 +38,8 @@ void BodyEmitter::emit(const BodyCopy &copy) {
     builder.setLoc(inner.getLoc());
     if (isa<IndexOp, InsideOp>(inner))
       values.map(inner.getResult(0), builder.getIndexing(*indexing++));
+    else if (copy.needed != IntegerSet() && !isSpeculatable(&inner))
+      emitDivision(inner, values, copy.needed);
     else
       builder.append(inner, values);
   }
@@ -45,7 +60,9 @@ FusedOp BodyEmitter::replace(ArrayRef<OpResult> results, Operation *anchor) {
                           .getOutputs()[result.getResultNumber()]);
     elements.push_back(getElement(result));
   }
-  builder.setLoc(anchor->getLoc());
+  // Diagnostics show the first of the locations.
+  sources.insert(sources.begin(), anchor->getLoc());
+  builder.setLoc(builder.getFusedLoc(sources));
   FusedOp fused =
       builder.finish(anchor, outputs, elements, composer.getSymbols());
   fused->setDiscardableAttrs(anchor->getDiscardableAttrDictionary());

@@ -21,10 +21,12 @@ public:
 
 private:
   Value findComputed(const Read &read) const;
+  void emitDivision(Operation &op, IRMapping &values, IntegerSet needed);
 
   FusedBuilder builder;
   const MapComposer &composer;
   DenseMap<Read, Value> computed;
+  SmallVector<Location> sources;
 };
 
 } // namespace mlir::gpuprim

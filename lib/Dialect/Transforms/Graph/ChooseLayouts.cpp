@@ -1,6 +1,6 @@
 // Lays out each tensor that only fused ops see as most of its kernels traverse
 // it, with no padding, gaps or trailers.
-#include "CostModel.h"
+#include "Footprint.h"
 #include "Steps.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -1,19 +1,14 @@
 // Weighs computing a tensor where it is read against storing it.
 #include "CostModel.h"
 
-#include "gpuprim/Dialect/IR/AffineIndex.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
-#include <random>
-
 namespace mlir::gpuprim {
 
 namespace {
-
-constexpr double kTypicalExtent = 256;
 
 /// Less than a launch takes on a large GPU, and about that on a small one.
 constexpr double kLaunchBytes = 256 * 1024;
@@ -31,28 +26,6 @@ constexpr double kFewOps = 16;
 
 double getElementBytes(Value tensor) {
   return getStorageBits(tensor.getType()) / 8.0;
-}
-
-double getTypical(int64_t extent) {
-  return ShapedType::isDynamic(extent) ? kTypicalExtent
-                                       : static_cast<double>(extent);
-}
-
-/// The part of `space` that is in `set`, from a fixed sample of indices.
-double estimateShare(IntegerSet set, RankedTensorType space) {
-  constexpr int samples = 48;
-  if (!set || set.getNumSymbols() != 0)
-    return 1;
-  std::minstd_rand random;
-  int hits = 0;
-  for (int sample = 0; sample < samples; ++sample) {
-    SmallVector<::gpuprim::IndexExpr> index;
-    for (int64_t extent : space.getShape())
-      index.push_back(static_cast<int64_t>(random()) %
-                      std::max<int64_t>(std::llround(getTypical(extent)), 1));
-    hits += toCondition(set, index, {}) == 1 ? 1 : 0;
-  }
-  return (hits + 1.0) / (samples + 1);
 }
 
 double countInstructions(Operation &op) {
@@ -91,35 +64,14 @@ double getStoredBytes(FusedOp op) {
 /// Whether `op` could store its results from within the kernel that needs them.
 bool isNeededInPlace(FusedOp op, const Need &need) {
   FusedOp root = need.root;
-  return canBeWrittenTogether(op.getIterationType(), root.getIterationType()) &&
+  return need.isInSameRun &&
+         canBeWrittenTogether(op.getIterationType(), root.getIterationType()) &&
          !getWindow(root) && llvm::all_of(need.reads, [](const Read &read) {
            return read.map.isIdentity();
          });
 }
 
 } // namespace
-
-double estimateElements(RankedTensorType type) {
-  double elements = 1;
-  for (int64_t extent : type.getShape())
-    elements *= getTypical(extent);
-  return elements;
-}
-
-double estimateTouched(const Read &read, RankedTensorType space) {
-  double visited = estimateShare(read.set, space);
-  for (auto [dim, extent] : llvm::enumerate(space.getShape()))
-    if (read.map.isFunctionOfDim(dim))
-      visited *= getTypical(extent);
-  return std::min(visited, estimateElements(getTensorType(read.tensor)));
-}
-
-SmallVector<Read> getReads(FusedOp op) {
-  SmallVector<Read> reads;
-  for (auto [number, input] : llvm::enumerate(op.getInputs()))
-    reads.push_back({input, op.getMap(number), op.getSet(number)});
-  return reads;
-}
 
 bool canBeWrittenTogether(RankedTensorType lhs, RankedTensorType rhs) {
   Layout layout = getLayout(lhs);
@@ -197,21 +149,19 @@ bool CostModel::isBestNotStored(FusedOp op, ArrayRef<Need> needs) const {
   bool takesLaunch = false;
   for (const Need &need : needs) {
     computed += priceComputing(op, need);
-    bool isInPlace = isNeededInPlace(op, need);
-    takesLaunch |= !isInPlace;
-    if (!isInPlace || &need != &needs.back())
-      stored += estimateNeeded(op, need) * getStoredBytes(op);
+    if (isNeededInPlace(op, need))
+      continue;
+    stored += estimateNeeded(op, need) * getStoredBytes(op);
+    takesLaunch |= need.isInSameRun;
   }
   return computed <= stored + (takesLaunch ? kLaunchBytes : 0);
 }
 
-bool CostModel::isBestRecomputed(FusedOp op, const Need &need,
-                                 bool savesLaunch) const {
-  double computed = priceComputing(op, need);
-  double read = estimateNeeded(op, need) * getStoredBytes(op);
-  if (isNeededInPlace(op, need))
-    return computed < read;
-  return computed <= read + (savesLaunch ? kLaunchBytes : 0);
+bool CostModel::isBestRecomputed(FusedOp op, const Need &need) const {
+  bool savesLaunch = need.isInSameRun && !isNeededInPlace(op, need);
+  return priceComputing(op, need) <
+         (estimateNeeded(op, need) * getStoredBytes(op)) +
+             (savesLaunch ? kLaunchBytes : 0);
 }
 
 } // namespace mlir::gpuprim

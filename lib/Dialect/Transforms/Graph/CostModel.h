@@ -1,17 +1,9 @@
 // Weighs computing a tensor where it is read against storing it.
 #pragma once
 
-#include "../FusedBuilder.h"
+#include "Footprint.h"
 
 namespace mlir::gpuprim {
-
-/// A `?` extent counts as a typical one.
-double estimateElements(RankedTensorType type);
-
-/// How many different elements an op over `space` touches with `read`.
-double estimateTouched(const Read &read, RankedTensorType space);
-
-SmallVector<Read> getReads(FusedOp op);
 
 /// Whether tensors of both types can be the outputs of one op, given that their
 /// `?` extents agree.
@@ -22,6 +14,8 @@ struct Need {
   /// The kernel's last op, whose index the reads are over.
   FusedOp root;
   SmallVector<Read, 1> reads;
+  /// Whether no op of the host has to run between the producer and `root`.
+  bool isInSameRun;
 };
 
 /// Costs are in bytes that the device could have moved in the same time.
@@ -33,12 +27,11 @@ public:
   bool mayCopy(FusedOp op, size_t copies) const;
 
   /// Whether `op`, which has no other use, is best computed for each of
-  /// `needs`, later kernels first.
+  /// `needs`.
   bool isBestNotStored(FusedOp op, ArrayRef<Need> needs) const;
 
-  /// Whether computing `op` again beats reading what it stored. `savesLaunch`
-  /// says that the reader could then be launched with `op`.
-  bool isBestRecomputed(FusedOp op, const Need &need, bool savesLaunch) const;
+  /// Whether computing `op` again beats reading what it stored.
+  bool isBestRecomputed(FusedOp op, const Need &need) const;
 
 private:
   /// An op, and the producers that are likely to join it.

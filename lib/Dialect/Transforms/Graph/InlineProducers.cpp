@@ -3,6 +3,7 @@
 // linear.
 #include "BodyEmitter.h"
 #include "CostModel.h"
+#include "Dependences.h"
 #include "HostMemory.h"
 #include "Steps.h"
 
@@ -60,11 +61,6 @@ size_t countBuffers(const Extension &extension) {
          group.root.getNumResults();
 }
 
-bool mayFault(FusedOp op) {
-  return !llvm::all_of(op.getBody()->without_terminator(),
-                       [](Operation &inner) { return isSpeculatable(&inner); });
-}
-
 class Grouping {
 public:
   Grouping(Block &block, size_t maxBuffers);
@@ -91,15 +87,18 @@ private:
   DenseMap<Operation *,
            llvm::SmallMapVector<Operation *, llvm::SmallSetVector<Read, 1>, 2>>
       demands;
-  DenseMap<Operation *, size_t> positions;
-  /// The position of the first use that is not a read of elements.
-  DenseMap<Operation *, size_t> firstOtherUses;
+  /// The first and the last gap between the host's ops that each op may run in.
+  DenseMap<Operation *, std::pair<int, int>> gaps;
   StoreReasons reasons;
 };
 
 Grouping::Grouping(Block &block, size_t maxBuffers)
     : shapes(block), origins(block), memory(block), costs(block),
       maxBuffers(maxBuffers) {
+  for (const Task &task : findTasks(block, Clusters(shapes, maxBuffers))) {
+    FusedOp writer = getWindowWriter(task.op);
+    gaps[writer ? writer : task.op] = {task.firstGap, task.lastGap};
+  }
   findOtherUses(block);
   SmallVector<FusedOp> ops(block.getOps<FusedOp>());
   for (FusedOp op : llvm::reverse(ops)) {
@@ -118,8 +117,6 @@ Grouping::Grouping(Block &block, size_t maxBuffers)
 }
 
 void Grouping::findOtherUses(Block &block) {
-  for (auto [position, op] : llvm::enumerate(block))
-    positions[&op] = position;
   auto readsElements = [&](OpOperand &use) {
     auto reader = dyn_cast<FusedOp>(use.getOwner());
     return use.getOwner()->getBlock() == &block &&
@@ -129,14 +126,8 @@ void Grouping::findOtherUses(Block &block) {
   for (Operation &op : block) {
     for (OpOperand &use : op.getUses()) {
       auto producer = origins.find(use.get()).getDefiningOp<FusedOp>();
-      if (!producer || readsElements(use))
-        continue;
-      size_t position = positions.lookup_or(
-          block.findAncestorOpInBlock(*use.getOwner()), positions.size());
-      size_t &first =
-          firstOtherUses.try_emplace(producer, position).first->second;
-      first = std::min(first, position);
-      reasons[producer] = "another use needs it stored";
+      if (producer && !readsElements(use))
+        reasons[producer] = "another use needs it stored";
     }
   }
 }
@@ -151,7 +142,8 @@ SmallVector<Need> Grouping::takeNeeds(FusedOp op) {
       distinct.insert(
           {op.getResult(0), read.map, isEverywhere ? IntegerSet() : read.set});
     }
-    needs.push_back({cast<FusedOp>(root), distinct.takeVector()});
+    needs.push_back({cast<FusedOp>(root), distinct.takeVector(),
+                     gaps.at(root).first <= gaps.at(op).second});
   }
   demands.erase(op);
   return needs;
@@ -174,11 +166,12 @@ StringRef Grouping::absorbEverywhere(FusedOp op, ArrayRef<Need> needs) {
 }
 
 void Grouping::absorbWhereCheaper(FusedOp op, ArrayRef<Need> needs) {
-  size_t firstOtherUse = firstOtherUses.lookup(op);
   auto cheaper = llvm::filter_to_vector(needs, [&](const Need &need) {
-    return costs.isBestRecomputed(op, need,
-                                  positions.at(need.root) < firstOtherUse);
+    return costs.isBestRecomputed(op, need);
   });
+  // Of too many, those that may save a launch come first.
+  if (!costs.mayCopy(op, countCopies(cheaper) + 1))
+    llvm::erase_if(cheaper, [](const Need &need) { return !need.isInSameRun; });
   if (costs.mayCopy(op, countCopies(cheaper) + 1))
     for (const Need &need : cheaper)
       absorb(op, need);
@@ -192,9 +185,7 @@ StringRef Grouping::absorb(FusedOp op, ArrayRef<Need> needs) {
       return "the memref that it reads may have changed by then";
     Group *group = groupOfRoot.at(need.root);
     Extension extension{group, group->composer};
-    for (Read read : need.reads) {
-      if (read.set && mayFault(op))
-        return "it may fault on the elements that the reader skips";
+    for (const Read &read : need.reads) {
       extension.copies.push_back(
           extension.composer.copy(op, read.map, read.set));
       if (hasLongIndices(extension.copies.back()))

@@ -1,8 +1,8 @@
 // Orders gpuprim's ops by launch. Each goes as early as it can, which lets the
 // most be merged, and then as late as it can without another launch, which
 // keeps tensors short-lived.
-#include "CostModel.h"
 #include "Dependences.h"
+#include "Footprint.h"
 #include "Origins.h"
 #include "Steps.h"
 

@@ -7,16 +7,23 @@
 
 namespace mlir::gpuprim {
 
-/// One symbol for equal sizes lets the planner see which operands are laid out
-/// alike.
 class EqualSizes {
 public:
+  EqualSizes() = default;
+
+  /// Learns from every check of `block`.
+  explicit EqualSizes(Block &block);
+
   void learn(cf::AssertOp check);
 
   /// The same value for all equal sizes, and a constant if one of them is.
   Value getRepresentative(Value size) const;
 
+  bool areEqual(OpFoldResult lhs, OpFoldResult rhs) const;
+
 private:
+  OpFoldResult fold(OpFoldResult size) const;
+
   llvm::EquivalenceClasses<const void *> classes;
 };
 
