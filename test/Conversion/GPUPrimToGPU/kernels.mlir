@@ -1,5 +1,5 @@
 // RUN: gpuprim-opt %s --split-input-file --gpuprim-decompose --gpuprim-fuse \
-// RUN:   --gpuprim-assign-buffers --convert-gpuprim-to-gpu=target=xe-hpc | FileCheck %s
+// RUN:   --gpuprim-assign-buffers --convert-gpuprim-to-gpu='target=xe-hpc batch=false' | FileCheck %s
 
 // CHECK-LABEL: func @same_layout
 // CHECK: gpuprim.launch @gpuprim_kernels::@kernel0
