@@ -3,6 +3,7 @@ gpuprim_add_library(GPUPrimCompiler
   Explain.cpp
   Pipeline.cpp
   Registration.cpp
+  Source.cpp
   MLIR
   LINK GPUPrimBundleWriter GPUPrimExpandNumerics GPUPrimImport GPUPrimTarget
     GPUPrimToGPU GPUPrimToHost GPUPrimTransforms)

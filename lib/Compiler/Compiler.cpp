@@ -5,6 +5,7 @@
 #include "Stages.h"
 
 #include "gpuprim/Registration.h"
+#include "gpuprim/Source.h"
 #include "gpuprim/Target/BundleWriter.h"
 
 #include "mlir/IR/Diagnostics.h"
@@ -36,6 +37,8 @@ Result<std::vector<StageOptions>> getPipelines(const CompileOptions &options) {
     GPUPRIM_TRY(target);
     if (llvm::count(options.targets, name) > 1)
       return makeError("target '", name, "' was given more than once");
+    if (options.format == "ptx" && target->format != KernelFormat::PTX)
+      return makeError("target '", name, "' takes spirv, not ptx");
     pipelines.push_back({*target,
                          {.target = name,
                           .format = options.format,
@@ -95,11 +98,10 @@ Result<Compilation> Compiler::compile(std::string_view source,
   if (!state || ++state->compilations == State::compilationsPerContext)
     state = std::make_unique<State>();
 
-  StringRef text = source;
-  text.consume_front("\xEF\xBB\xBF"); // A byte order mark.
+  auto buffer = prepareSource(source, options.sourceName);
+  GPUPRIM_TRY(buffer);
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(text, options.sourceName), SMLoc());
+  sources.AddNewSourceBuffer(std::move(*buffer), SMLoc());
   std::string diagnostics;
   llvm::raw_string_ostream diagnosticStream(diagnostics);
   SourceMgrDiagnosticHandler handler(sources, &state->context,

@@ -16,6 +16,10 @@ int64_t saturatingMul(int64_t lhs, int64_t rhs) {
 }
 
 Status verifyBlocks(const Layout &layout) {
+  constexpr size_t kMaxBlocks = 32;
+  if (layout.blocks.size() > kMaxBlocks)
+    return makeError("a layout has at most ", kMaxBlocks,
+                     " blocks, but this one has ", layout.blocks.size());
   int64_t volume = 1;
   for (const InnerBlock &block : layout.blocks) {
     if (block.dim < 0 || block.dim >= layout.getRank())

@@ -210,7 +210,7 @@ Result<Bundle> Bundle::load(std::string_view bytes) {
 }
 
 Result<Bundle> Bundle::loadFile(const std::string &path) {
-  Result<std::string> bytes = readFile(path);
+  Result<std::string> bytes = readFile(path, file_limit::bundle);
   if (!bytes)
     return bytes.error().as(ErrorKind::NotFound);
   Result<Bundle> bundle = load(*bytes);

@@ -10,6 +10,8 @@
 #include <filesystem>
 #include <memory>
 #include <random>
+#include <set>
+#include <utility>
 #include <vector>
 
 namespace fs = std::filesystem;
@@ -53,7 +55,7 @@ public:
       return {};
 
     std::error_code error;
-    destination = fs::weakly_canonical(file.path, error);
+    destination = fs::weakly_canonical(fs::path(".") / file.path, error);
     if (error)
       return makeError("cannot write '", file.path, "': ", error.message());
     fs::path name = destination.parent_path() /
@@ -67,8 +69,11 @@ public:
     return writeAndClose(stream, file);
   }
 
+  bool isDirect() const { return destination.empty(); }
+  const fs::path &getDestination() const { return destination; }
+
   Status commit(const OutputFile &file) {
-    if (temporary.empty()) {
+    if (isDirect()) {
       FILE *stream = std::fopen(file.path.c_str(), "wbe");
       return stream ? writeAndClose(stream, file)
                     : describeErrno("write", file.path);
@@ -86,28 +91,49 @@ private:
 
 } // namespace
 
-Result<std::string> readFile(const std::string &path) {
+Result<std::string> readFile(const std::string &path, int64_t maxBytes) try {
   Stream stream(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!stream)
     return describeErrno("read", path);
+  auto refuse = [&] {
+    return makeError("cannot read '", path, "': it is over the limit of ",
+                     maxBytes >> 20, " MiB");
+  };
   std::string contents;
   std::error_code error;
-  if (uintmax_t size = fs::file_size(path, error); !error)
+  if (uintmax_t size = fs::file_size(path, error); !error) {
+    if (std::cmp_greater(size, maxBytes))
+      return refuse();
     contents.reserve(size);
+  }
   std::array<char, 1 << 16> chunk;
-  while (size_t count = std::fread(chunk.data(), 1, chunk.size(), stream.get()))
+  while (size_t count =
+             std::fread(chunk.data(), 1, chunk.size(), stream.get())) {
+    if (std::cmp_greater(contents.size() + count, maxBytes))
+      return refuse();
     contents.append(chunk.data(), count);
+  }
   if (std::ferror(stream.get()))
     return describeErrno("read", path);
   return contents;
+} catch (const std::bad_alloc &) {
+  return makeError("cannot read '", path, "': it does not fit in memory");
 }
 
 Status writeFiles(std::span<const OutputFile> files) {
   std::vector<PendingFile> pending(files.size());
-  for (size_t i = 0; i < files.size(); ++i)
+  std::set<fs::path> destinations;
+  for (size_t i = 0; i < files.size(); ++i) {
     GPUPRIM_TRY(pending[i].stage(files[i]));
-  for (size_t i = 0; i < files.size(); ++i)
-    GPUPRIM_TRY(pending[i].commit(files[i]));
+    if (!pending[i].isDirect() &&
+        !destinations.insert(pending[i].getDestination()).second)
+      return makeError("two outputs cannot both go to '", files[i].path, "'");
+  }
+  // Pipes and devices come first, since they can still fail.
+  for (bool isDirect : {true, false})
+    for (size_t i = 0; i < files.size(); ++i)
+      if (pending[i].isDirect() == isDirect)
+        GPUPRIM_TRY(pending[i].commit(files[i]));
   return {};
 }
 

@@ -80,17 +80,21 @@ bool isPortable(Operation *op, const KernelInfo &info) {
       .Default(isPortableArithmetic);
 }
 
+/// Names element types where it can, since the user wrote a body on scalars.
 LogicalResult verifyOp(Operation *op, const KernelInfo &info) {
+  auto getElement = [](Type type) { return getElementTypeOrSelf(type); };
   for (Type type : op->getResultTypes())
     if (!isPortable(type))
       return op->emitOpError("has type ")
-             << type << ", but a kernel holds only i1, i8 to i64, f16, f32 "
-             << "and f64, alone or in vectors of 2, 4, 8 or 16";
+             << (isPortable(getElement(type)) ? type : getElement(type))
+             << ", but a kernel holds only i1, i8 to i64, f16, f32 and f64, "
+             << "alone or in vectors of 2, 4, 8 or 16";
   if (isPortable(op, info))
     return success();
   InFlightDiagnostic error = op->emitOpError("is not supported in a kernel");
   if (op->getNumOperands() > 0)
-    error << " in this form, on " << op->getOperandTypes();
+    error << " in this form, on "
+          << llvm::map_to_vector(op->getOperandTypes(), getElement);
   return error;
 }
 

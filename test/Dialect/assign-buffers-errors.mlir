@@ -108,8 +108,9 @@ func.func @untied_strides(%x: tensor<2x3xf32>, %old: !strided) -> !strided {
 
 // -----
 
-func.func @huge_constant() -> tensor<1073741824xf32> {
+!sparse = tensor<2xf32, #gpuprim.layout<a, strides = [1073741824]>>
+func.func @huge_constant() -> !sparse {
   // expected-error @+1 {{brings the function's constants past 1 GiB}}
-  %c = arith.constant dense<1.0> : tensor<1073741824xf32>
-  return %c : tensor<1073741824xf32>
+  %c = arith.constant dense<[1.0, 2.0]> : !sparse
+  return %c : !sparse
 }

@@ -97,7 +97,8 @@ Status run(Request &request) {
   if (!isPiped &&
       std::filesystem::equivalent(request.input, request.output, ignored))
     return makeError("the bundle would overwrite its source, ", request.input);
-  Result<std::string> source = readFile(isPiped ? "/dev/stdin" : request.input);
+  Result<std::string> source =
+      readFile(isPiped ? "/dev/stdin" : request.input, file_limit::source);
   GPUPRIM_TRY(source);
 
   request.options.sourceName = isPiped ? "<stdin>" : request.input;

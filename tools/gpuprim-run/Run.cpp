@@ -30,11 +30,8 @@ Status checkRequest(const RunRequest &request, const Function &function) {
   if (request.outputs.size() != results && !onlyTimes)
     return makeError("'", function.getName(), "' needs ", results,
                      " --output, found ", request.outputs.size());
-  for (const std::string &path : request.outputs) {
+  for (const std::string &path : request.outputs)
     GPUPRIM_TRY(isNpyPath(path));
-    if (std::ranges::count(request.outputs, path) > 1)
-      return makeError("two results cannot both go to '", path, "'");
-  }
   if (!request.shapes.empty() && request.shapes.rbegin()->first >= arguments)
     return makeError("'", function.getName(), "' has no argument ",
                      request.shapes.rbegin()->first, "; they count from 0");

@@ -50,7 +50,7 @@ Result<bool> isNpyPath(const std::string &path) {
 Result<TensorFile> readTensorFile(const std::string &path) {
   Result<bool> isNpy = isNpyPath(path);
   GPUPRIM_TRY(isNpy);
-  Result<std::string> contents = readFile(path);
+  Result<std::string> contents = readFile(path, file_limit::tensor);
   GPUPRIM_TRY(contents);
   if (!*isNpy)
     return TensorFile{std::nullopt, std::move(*contents)};

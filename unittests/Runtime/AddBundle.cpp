@@ -22,7 +22,7 @@ AddBundle::AddBundle()
       bytes(node(Opcode::Mul, count, constant(4))) {
   target.name = "xe-hpc";
   kernel.name = function.name = "add";
-  std::string code = must(readFile(ADD_KERNEL_PATH));
+  std::string code = must(readFile(ADD_KERNEL_PATH, file_limit::bundle));
   kernel.binary.assign(code.begin(), code.end());
   kernel.groupSize = 64;
   kernel.subGroupSize = 16;

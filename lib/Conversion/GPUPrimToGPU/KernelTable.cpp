@@ -51,7 +51,7 @@ SymbolRefAttr KernelTable::add(OwningOpRef<gpu::GPUFuncOp> kernel) {
   OpBuilder builder(host.getContext());
   if (!module) {
     module =
-        gpu::GPUModuleOp::create(builder, host.getLoc(), "gpuprim_kernels");
+        gpu::GPUModuleOp::create(builder, kernel->getLoc(), "gpuprim_kernels");
     module->setAttr(kernel_attr::target, builder.getStringAttr(target.name));
     host->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                   builder.getUnitAttr());

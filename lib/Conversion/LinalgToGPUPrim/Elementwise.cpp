@@ -3,6 +3,8 @@
 #include "Importers.h"
 #include "Scalars.h"
 
+#include "gpuprim/Dialect/IR/IndexRules.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -81,6 +83,15 @@ Status draftResults(linalg::LinalgOp op, ArrayRef<Value> results,
   return {};
 }
 
+Status checkLinalgMap(AffineMap map, ArrayRef<int64_t> loops) {
+  for (AffineExpr expr : map.getResults())
+    if (countIndexNodes(expr) > kMaxComposedNodes)
+      return makeError("one of its maps is too long");
+  if (hasNonPositiveDivisor(map))
+    return makeError("one of its maps divides by a number below 1");
+  return checkIndexMap(map, loops);
+}
+
 Status draftFrom(linalg::LinalgOp op, ImportJob &job) {
   if (op.getNumParallelLoops() != op.getNumLoops())
     return makeError("it has a reduction");
@@ -88,8 +99,8 @@ Status draftFrom(linalg::LinalgOp op, ImportJob &job) {
     return makeError("it works on memrefs");
   if (op->getNumResults() == 0)
     return makeError("it has no results");
-  if (llvm::any_of(op.getIndexingMapsArray(), hasNonPositiveDivisor))
-    return makeError("one of its maps divides by a number below 1");
+  for (AffineMap map : op.getIndexingMapsArray())
+    GPUPRIM_TRY(checkLinalgMap(map, op.getStaticLoopRanges()));
   // A fused op's results share one index and one shape.
   using Space = std::pair<AffineMap, ArrayRef<int64_t>>;
   llvm::MapVector<Space, SmallVector<Value>> groups;

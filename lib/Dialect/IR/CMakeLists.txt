@@ -26,7 +26,8 @@ target_link_libraries(GPUPrimDialect PUBLIC GPUPrimLayout)
 
 gpuprim_tablegen(GPUPrimFusedOpsGen gpuprim/Dialect/IR/FusedOps.td
   FusedOps.h.inc -gen-op-decls FusedOps.cpp.inc -gen-op-defs)
-target_sources(GPUPrimDialect PRIVATE AffineIndex.cpp EqualSizes.cpp FusedOps.cpp)
+target_sources(GPUPrimDialect PRIVATE AffineIndex.cpp EqualSizes.cpp FusedOps.cpp
+  IndexRules.cpp)
 add_dependencies(GPUPrimDialect GPUPrimFusedOpsGen)
 
 gpuprim_tablegen(GPUPrimPrimitiveOpsGen gpuprim/Dialect/IR/PrimitiveOps.td

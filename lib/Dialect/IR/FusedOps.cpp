@@ -1,6 +1,8 @@
 // Builds and verifies the fused op and the scalar ops of its body.
 #include "gpuprim/Dialect/IR/FusedOps.h"
 
+#include "gpuprim/Dialect/IR/IndexRules.h"
+
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -48,17 +50,6 @@ SmallVector<Type> getScalarTypes(ValueRange tensors) {
   });
 }
 
-/// An extent of 0 stays a symbol, since nothing is computed for it.
-AffineMap withKnownExtents(AffineMap map, ArrayRef<int64_t> space) {
-  SmallVector<AffineExpr> extents;
-  for (auto [dim, extent] : llvm::enumerate(space))
-    extents.push_back(extent > 0
-                          ? getAffineConstantExpr(extent, map.getContext())
-                          : getAffineSymbolExpr(dim, map.getContext()));
-  return map.replaceDimsAndSymbols({}, extents, map.getNumDims(),
-                                   map.getNumSymbols());
-}
-
 /// Checks `map`, which the user wrote as `written`, in or on `fused`.
 LogicalResult verifyIndexing(Operation *op, FusedOp fused, AffineMap map,
                              Attribute written) {
@@ -69,8 +60,8 @@ LogicalResult verifyIndexing(Operation *op, FusedOp fused, AffineMap map,
     return op->emitOpError("expected ")
            << space.size() << " dims, and " << symbols
            << " symbols or none, but got " << written;
-  if (hasNonPositiveDivisor(withKnownExtents(map, space)))
-    return op->emitOpError("divisors must be positive, but got ") << written;
+  if (::gpuprim::Status status = checkIndexMap(map, space); !status)
+    return op->emitOpError(status.error().message);
   return success();
 }
 
@@ -87,30 +78,17 @@ LogicalResult verifySet(Operation *op, FusedOp fused, IntegerSet set) {
                         IntegerSetAttr::get(set));
 }
 
-/// Tries the first and the last index, where a wrong shape or shift shows.
-LogicalResult verifyCornersInBounds(FusedOp op, unsigned input) {
-  ArrayRef<int64_t> space = op.getIterationType().getShape();
-  if (ShapedType::isDynamicShape(space) || llvm::is_contained(space, 0) ||
-      op.getSet(input))
-    return success();
-  MLIRContext *context = op.getContext();
+LogicalResult verifyInBounds(FusedOp op, unsigned input) {
   auto type = cast<RankedTensorType>(op.getInputs()[input].getType());
-  SmallVector<AffineExpr> extents = getAffineConstantExprs(space, context);
-  SmallVector<AffineExpr> first(space.size(),
-                                getAffineConstantExpr(0, context));
-  SmallVector<AffineExpr> last(extents);
-  for (AffineExpr &index : last)
-    index = index - 1;
-  for (auto [dim, expr] : llvm::enumerate(op.getMap(input).getResults())) {
-    for (ArrayRef<AffineExpr> corner : {ArrayRef(first), ArrayRef(last)}) {
-      auto index = dyn_cast<AffineConstantExpr>(
-          expr.replaceDimsAndSymbols(corner, extents));
-      if (index && !type.isDynamicDim(dim) &&
-          (index.getValue() < 0 || index.getValue() >= type.getDimSize(dim)))
-        return op.emitOpError("reads index ")
-               << index.getValue() << " of dim " << dim << " of input " << input
-               << ", whose extent is " << type.getDimSize(dim);
-    }
+  for (auto [dim, expr, extent] :
+       llvm::enumerate(op.getMap(input).getResults(), type.getShape())) {
+    if (ShapedType::isDynamic(extent))
+      continue;
+    if (std::optional<int64_t> index = findIndexOutside(
+            expr, extent, op.getSet(input), op.getIterationType().getShape()))
+      return op.emitOpError("reads index ")
+             << *index << " of dim " << dim << " of input " << input
+             << ", whose extent is " << extent;
   }
   return success();
 }
@@ -189,7 +167,7 @@ LogicalResult FusedOp::verify() {
     if (failed(verifyStorageType(*this, "input " + Twine(i), type)) ||
         failed(verifyMap(*this, *this, getMap(i), type.getRank())) ||
         (getSet(i) && failed(verifySet(*this, *this, getSet(i)))) ||
-        failed(verifyCornersInBounds(*this, i)))
+        failed(verifyInBounds(*this, i)))
       return failure();
   }
   return success();

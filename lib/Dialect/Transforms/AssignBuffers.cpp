@@ -3,6 +3,7 @@
 #include "Buffers/Placement.h"
 #include "Buffers/Resolve.h"
 #include "Buffers/Rewrite.h"
+#include "Buffers/Splats.h"
 #include "Graph/Origins.h"
 #include "Graph/Steps.h"
 
@@ -52,6 +53,7 @@ LogicalResult assignBuffers(func::FuncOp function) {
   if (failed(lowerInsertions(body, WindowPolicy::WherePossible)))
     return failure();
   placeWindowWriters(body);
+  fillLargeSplats(body);
 
   SizeBuilder sizes(body);
   FailureOr<Resolution> resolution = resolveGeometries(body, *signature, sizes);

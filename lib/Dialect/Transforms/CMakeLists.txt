@@ -36,6 +36,7 @@ gpuprim_add_library(GPUPrimTransforms
   Buffers/Resolve.cpp
   Buffers/Rewrite.cpp
   Buffers/SizeBuilder.cpp
+  Buffers/Splats.cpp
   Buffers/Window.cpp
 
   # Passes on kernels.

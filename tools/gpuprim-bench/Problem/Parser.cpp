@@ -14,6 +14,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr size_t maxListDepth = 32;
+/// Lists that each include the next one twice would otherwise take years.
+constexpr size_t maxListsRead = 20'000;
+
 struct Token {
   std::string text;
   std::string location;
@@ -42,7 +46,7 @@ std::vector<Token> tokenize(std::string_view text, std::string_view file) {
 }
 
 Result<std::vector<Token>> tokenizeFile(const fs::path &path) {
-  Result<std::string> text = readFile(path);
+  Result<std::string> text = readFile(path, file_limit::batch);
   GPUPRIM_TRY(text);
   return tokenize(*text, path.string());
 }
@@ -128,6 +132,12 @@ private:
     for (const fs::path &open : openFiles)
       if (fs::equivalent(open, path, error))
         return locate(token, makeError(path, " includes itself"));
+    if (openFiles.size() == maxListDepth)
+      return locate(
+          token, makeError("batch files nest at most ", maxListDepth, " deep"));
+    if (++listsRead > maxListsRead)
+      return locate(token, makeError("a run includes batch files at most ",
+                                     maxListsRead, " times"));
     openFiles.push_back(path);
     Status status = parse(tokens, path.parent_path());
     openFiles.pop_back();
@@ -164,6 +174,7 @@ private:
 
   State state;
   std::vector<fs::path> openFiles;
+  size_t listsRead = 0;
   std::vector<Problem> problems;
 };
 

@@ -66,7 +66,8 @@ Result<std::string> Session::getBundle(const std::string &mlir, int candidate,
                                        Timings &timings) {
   if (!options.bundleFolder.empty()) {
     Result<std::string> bytes =
-        readFile(getBundlePath(options.bundleFolder, target, mlir, candidate));
+        readFile(getBundlePath(options.bundleFolder, target, mlir, candidate),
+                 file_limit::bundle);
     if (!bytes)
       return makeError("no bundle was saved for this problem on ", target, ": ",
                        bytes.error().message);

@@ -43,7 +43,7 @@ Problems takeSample(Problems problems, size_t count, uint64_t seed) {
 Result<Log> readLog(const Options &options) {
   if (options.logPath.empty())
     return Log();
-  Result<std::string> text = readFile(options.logPath);
+  Result<std::string> text = readFile(options.logPath, file_limit::log);
   GPUPRIM_TRY(text);
   Log log = parseLog(std::move(*text));
   bool isUseful = std::ranges::any_of(

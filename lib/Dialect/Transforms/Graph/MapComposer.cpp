@@ -4,6 +4,7 @@
 #include "Packing.h"
 
 #include "gpuprim/Dialect/IR/AffineIndex.h"
+#include "gpuprim/Dialect/IR/IndexRules.h"
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
 
@@ -13,29 +14,21 @@ namespace mlir::gpuprim {
 
 namespace {
 
-/// Each shuffle that does not cancel doubles the size of an index expression.
-constexpr int64_t kMaxExpressionNodes = 512;
-
 /// How many renamings in a row a read looks through.
 constexpr int kMaxRenamings = 16;
 
-int64_t countNodes(AffineExpr expr) {
-  int64_t nodes = 0;
-  expr.walk([&](AffineExpr) { ++nodes; });
-  return nodes;
-}
-
+/// Each shuffle that does not cancel doubles the size of an index expression.
 bool isLong(AffineMap map) {
   return llvm::any_of(map.getResults(), [](AffineExpr expr) {
-    return countNodes(expr) > kMaxExpressionNodes;
+    return countIndexNodes(expr) > kMaxComposedNodes;
   });
 }
 
 bool isLong(IntegerSet set) {
   int64_t nodes = 0;
   for (AffineExpr each : set ? set.getConstraints() : ArrayRef<AffineExpr>())
-    nodes += countNodes(each);
-  return nodes > kMaxExpressionNodes;
+    nodes += countIndexNodes(each);
+  return nodes > kMaxComposedNodes;
 }
 
 /// Only an empty tensor gives a divisor below 1, and its indices are not used.

@@ -1,0 +1,66 @@
+// Gets MLIR text or bytecode ready for MLIR's parser.
+#include "gpuprim/Source.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
+
+#include <algorithm>
+
+using llvm::StringRef;
+
+namespace gpuprim {
+
+namespace {
+
+constexpr size_t kMaxNesting = 128;
+
+/// Returns the position of the quote that ends the string at `start`.
+size_t skipString(StringRef text, size_t start) {
+  size_t at = text.find_first_of("\"\\\n", start + 1);
+  while (at < text.size() && text[at] == '\\')
+    at = text.find_first_of("\"\\\n", at + 2);
+  return std::min(at, text.size());
+}
+
+/// Returns the position of the first bracket that is nested too deeply.
+std::optional<size_t> findDeepBracket(StringRef text) {
+  size_t depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    StringRef rest = text.substr(at);
+    if (rest.starts_with("//"))
+      at = std::min(text.find_first_of("\r\n", at), text.size());
+    else if (rest.starts_with("\""))
+      at = skipString(text, at);
+    else if (rest.starts_with("->") || rest.starts_with("<=") ||
+             rest.starts_with(">="))
+      ++at;
+    else if (StringRef("([{<").contains(text[at]) && ++depth > kMaxNesting)
+      return at;
+    else if (StringRef(")]}>").contains(text[at]) && depth > 0)
+      --depth;
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+Result<std::unique_ptr<llvm::MemoryBuffer>> prepareSource(StringRef source,
+                                                          StringRef name) {
+  source.consume_front("\xEF\xBB\xBF");
+  if (!mlir::isBytecode(llvm::MemoryBufferRef(source, name))) {
+    if (std::optional<size_t> at = findDeepBracket(source)) {
+      StringRef before = source.take_front(*at);
+      return makeError(name.str(), ":", before.count('\n') + 1, ":",
+                       *at - before.rfind('\n'),
+                       ": error: brackets nest at most ", kMaxNesting, " deep")
+          .as(ErrorKind::BuildFailed);
+    }
+  }
+  std::unique_ptr<llvm::MemoryBuffer> copy =
+      llvm::MemoryBuffer::getMemBufferCopy(source, name);
+  if (!copy)
+    return makeError(name.str(), " does not fit in memory")
+        .as(ErrorKind::OutOfMemory);
+  return copy;
+}
+
+} // namespace gpuprim

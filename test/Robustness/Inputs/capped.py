@@ -1,0 +1,30 @@
+"""Runs a tool with little memory and time, as a careful server would."""
+
+import os
+import resource
+import subprocess
+
+# Most of it is the address space that LLVM's libraries take.
+MEMORY_BYTES = 768 << 20
+# Sanitizers reserve terabytes of addresses, and are slow.
+IS_SANITIZED = bool(os.environ.get("GPUPRIM_SANITIZE"))
+
+
+def run(*command, text="", seconds=10, memory=MEMORY_BYTES):
+    """`seconds` count on the CPU, so that a busy machine fails no test."""
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if memory and not IS_SANITIZED:
+            resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+        if not IS_SANITIZED:
+            resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+
+    return subprocess.run(
+        command,
+        input=text,
+        capture_output=True,
+        errors="replace",
+        preexec_fn=cap,
+        env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
+    )

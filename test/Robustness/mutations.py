@@ -1,0 +1,132 @@
+# RUN: %python %s %{source}
+"""No change to the tests' own MLIR crashes a pass or a back end, in any order.
+
+Usage: mutations.py CHECKOUT [SEED [ROUNDS]]. A finding is printed with its command.
+"""
+
+import random
+import re
+import sys
+from pathlib import Path
+
+import capped
+
+MARKER = "\n// -----\n"
+MUTANTS_PER_ROUND = 60
+OPT = ["gpuprim-opt", "--split-input-file", "--mlir-disable-threading"]
+TARGETS = ["gen9", "xe-hpg", "xe-hpc", "sm_90", "sm_90"]
+STAGES = [
+    "--gpuprim-check-layouts",
+    "--gpuprim-decompose",
+    "--gpuprim-import",
+    "--gpuprim-fuse",
+    "--gpuprim-assign-buffers",
+    "--convert-gpuprim-to-gpu=target={}",
+    "--gpuprim-expand-numerics",
+    "--gpuprim-serialize-kernels",
+]
+SIZES = [0, 1, 2, 3, 7, 16, 33, 2**31 - 1, 2**31, 2**32, 2**40 + 1, 2**56, 2**63 - 1]
+INTEGERS = ["i1", "i4", "ui4", "i8", "ui8", "si8", "i16", "i32", "i64", "i128", "index"]
+FLOATS = ["f16", "bf16", "f32", "f64", "f128", "f8E5M2", "f8E8M0FNU", "f4E2M1FN"]
+INDICES = ["0", "-{}", "({} floordiv 3)", "({} mod 5)", f"({{}} * {2**62})", "s0"]
+
+# What to replace, and by what. With no list, by another match in the same text.
+RULES = [
+    (r"(?<=[<x])(\d+|\?)(?=x)", [*SIZES, "?", "?", "?"]),
+    (r"(?<=[ \[(])-?\d+(?![\w.])", [*SIZES, -1, -(2**63), "?"]),
+    (
+        r"(?<=[ <x(])(u?i\d+|b?f\d+(E\w+)?|index)\b",
+        [*INTEGERS, *FLOATS, "complex<f32>"],
+    ),
+    (r"(?<=<)(\d+x|\?x)", ["", "1x{}", "{}2x", "0x{}"]),
+    (r"(?<=[ (])d\d(?=.*\)>)(?!.*(->|:) \()", INDICES),
+    (r"(?<=layout<)\w+", ["{}, offset = ?", "{}, offset = 3", "ba", "Ab3a", "aBcd8b"]),
+    (r"%\w+", None),
+    (r"tensor<[^<>]*(<[^<>]*>)?>", None),
+    (r"\b(arith|math|gpuprim)\.\w+", None),
+    (r"(?m)^.*\n", ["", "{}{}"]),
+]
+
+
+def mutate(text, draw):
+    """Replaces one token, or each that equals it, which more often stays valid."""
+    pattern, choices = draw.choice(RULES)
+    matches = list(re.finditer(pattern, text))
+    if not matches:
+        return mutate(text, draw)
+    old = draw.choice(matches)
+    new = str(draw.choice(choices or [match[0] for match in matches]))
+    new = new.replace("{}", old[0])
+    if draw.random() < 0.4:
+        return text[: old.start()] + new + text[old.end() :]
+    return re.sub(pattern, lambda match: new if match[0] == old[0] else match[0], text)
+
+
+def apply(passes, modules):
+    """Returns the modules that come out, after reporting any that crash."""
+    command = [*OPT, "--mlir-print-local-scope", *passes]
+    ran = capped.run(*command, text=MARKER.join(modules), seconds=20)
+    if ran.returncode in (0, 1):
+        return [module for module in ran.stdout.split(MARKER[1:]) if module.strip()]
+    if len(modules) == 1:
+        report(command, ran, modules[0])
+        return []
+    half = len(modules) // 2
+    return apply(passes, modules[:half]) + apply(passes, modules[half:])
+
+
+def report(command, ran, module):
+    """Passes over what crashes MLIR's own parser, verifiers or folders."""
+    upstream = ["mlir-opt", "--allow-unregistered-dialect", "--canonicalize"]
+    if capped.run(*upstream, text=module).returncode not in (0, 1):
+        return
+    findings.append(module)
+    print(
+        f"// {' '.join(command)} gives {ran.returncode}\n{module}{MARKER}", flush=True
+    )
+
+
+def read_seeds(checkout):
+    """Each function alone, unless it has kernels."""
+    paths = sorted(
+        [*checkout.glob("test/**/*.mlir"), *checkout.glob("examples/*.mlir")]
+    )
+    seeds = []
+    for module in apply([], [path.read_text() for path in paths]):
+        functions = re.findall(r"(?ms)^  func\.func [^\n]*\{\n.*?^  \}\n", module)
+        seeds += [module] if "gpu.module" in module else functions
+    return [seed for seed in seeds if len(seed) < 8000]
+
+
+def run_round(seeds, draw):
+    target = draw.choice(TARGETS)
+    stages = [stage.format(target) for stage in STAGES]
+    # Mutating what some stages leave imitates hand-written kernels and launches.
+    start = draw.choice([0, 0, 0, 4, 5, 6, 7])
+    sources = apply(stages[:start], draw.sample(seeds, 12))
+    mutants = []
+    for text in draw.choices(sources, k=MUTANTS_PER_ROUND) if sources else []:
+        for _ in range(draw.choice([1, 1, 2])):
+            text = mutate(text, draw)
+        mutants.append(text)
+    valid = apply([], mutants)
+    apply(stages[start:], valid)
+    apply(draw.choices([*stages, "--canonicalize"], k=draw.randint(1, 3)), valid)
+    for module in valid[:2] if start == 0 else []:
+        command = ["gpuprim-compile", "-", f"--target={target}", "--explain"]
+        ran = capped.run(*command, text=module)
+        if ran.returncode not in (0, 1) or "bad_alloc" in ran.stderr:
+            report(command, ran, module)
+    return len(valid)
+
+
+def main(checkout, seed="0", rounds="6"):
+    seeds = read_seeds(Path(checkout))
+    draw = random.Random(seed)
+    valid = sum(run_round(seeds, draw) for _ in range(int(rounds)))
+    print(f"// {valid} valid mutants of {len(seeds)} seeds, {len(findings)} findings")
+    assert valid > 0 and not findings
+
+
+findings = []
+main(*sys.argv[1:])
