@@ -22,9 +22,13 @@ foreach(page ${PROJECT_SOURCE_DIR}/README.md ${pages})
     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${python_folder})
 endforeach()
 
+set_property(TEST Docs.embedding PROPERTY ENVIRONMENT
+  OCL_ICD_VENDORS=${GPUPRIM_OPENCL_CPU_RUNTIME})
+
 # Other projects compile these. This target only gives clang-tidy their flags.
 add_library(GPUPrimUsers OBJECT EXCLUDE_FROM_ALL
-  Install/Inputs/static/main.cpp ../examples/compiler/main.cpp)
+  Install/Inputs/static/main.cpp ../examples/compiler/main.cpp
+  ../examples/c/host.c ../examples/c/own_launcher.c ../examples/c/own_queue.c)
 gpuprim_configure_target(GPUPrimUsers)
 target_link_libraries(GPUPrimUsers PRIVATE GPUPrim::Pipeline)
 set_target_properties(GPUPrimUsers PROPERTIES UNITY_BUILD OFF)

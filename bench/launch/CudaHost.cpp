@@ -39,9 +39,9 @@ public:
       check(api.cuEventCreate(each, 0));
   }
 
-  Handle<gpuprim_device> adopt() override {
+  Handle<gpuprim_device> adopt(uint32_t flags) override {
     return make(gpuprim_device_adopt_cuda, gpuprim_device_release,
-                context.get(), 0);
+                context.get(), flags);
   }
   void *getQueue() override { return stream; }
 

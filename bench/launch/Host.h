@@ -60,7 +60,7 @@ class Host {
 public:
   virtual ~Host() = default;
 
-  virtual Handle<gpuprim_device> adopt() = 0;
+  virtual Handle<gpuprim_device> adopt(uint32_t flags) = 0;
   virtual void *getQueue() = 0;
   virtual void *allocate(size_t bytes, bool isPinnedHost) = 0;
   virtual void *build(const gpuprim_kernel &kernel) = 0;

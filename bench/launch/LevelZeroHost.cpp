@@ -45,9 +45,9 @@ public:
       api.zeMemFree.callUnchecked(context.get(), memory);
   }
 
-  Handle<gpuprim_device> adopt() override {
+  Handle<gpuprim_device> adopt(uint32_t flags) override {
     return make(gpuprim_device_adopt_level_zero, gpuprim_device_release,
-                context.get(), device, 0);
+                context.get(), device, flags);
   }
   void *getQueue() override { return list.get(); }
 

@@ -43,9 +43,9 @@ public:
       memoryApi->clMemFreeINTEL.callUnchecked(context.get(), memory);
   }
 
-  Handle<gpuprim_device> adopt() override {
+  Handle<gpuprim_device> adopt(uint32_t flags) override {
     return make(gpuprim_device_adopt_opencl, gpuprim_device_release,
-                context.get(), device, GPUPRIM_DEVICE_BUILD_QUICKLY);
+                context.get(), device, flags);
   }
   void *getQueue() override { return queue.get(); }
 

@@ -53,7 +53,7 @@ struct Host open_host(void) {
   host.factors = allocate(&host, COLUMNS);
   host.result = allocate(&host, ROWS * COLUMNS);
   for (int i = 0; i < ROWS * COLUMNS; ++i)
-    host.x[i] = (float)(i - 2);
+    host.x[i] = (float)(i + 1);
   for (int i = 0; i < COLUMNS; ++i)
     host.factors[i] = (float)(10 * (i + 1));
   return host;

@@ -52,6 +52,10 @@ typedef struct gpuprim_device gpuprim_device;
 /// Trades the speed of kernels for the time to build them, where the driver
 /// can. Values stay the same.
 #define GPUPRIM_DEVICE_BUILD_QUICKLY 1U
+/// Makes every gpuprim_enqueue ask the driver whether each buffer lies within
+/// an allocation that the device reaches. Otherwise only an executable's first
+/// does.
+#define GPUPRIM_DEVICE_CHECK_POINTERS 2U
 
 /// `name` is one from the list, or a back end alone for its first device, or
 /// null for the first of all. With CUDA it uses the device's primary context.

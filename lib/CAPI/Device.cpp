@@ -31,8 +31,11 @@ template <typename Open>
 gpuprim_status openDevice(uint32_t flags, gpuprim_device **device,
                           const Open &open) {
   return guardCreation(device, [&]() -> Result<runtime::Device> {
-    GPUPRIM_TRY(checkFlags(flags, GPUPRIM_DEVICE_BUILD_QUICKLY));
-    return open({.buildQuickly = (flags & GPUPRIM_DEVICE_BUILD_QUICKLY) != 0});
+    GPUPRIM_TRY(checkFlags(flags, GPUPRIM_DEVICE_BUILD_QUICKLY |
+                                      GPUPRIM_DEVICE_CHECK_POINTERS));
+    return open(
+        {.buildQuickly = (flags & GPUPRIM_DEVICE_BUILD_QUICKLY) != 0,
+         .checkPointers = (flags & GPUPRIM_DEVICE_CHECK_POINTERS) != 0});
   });
 }
 

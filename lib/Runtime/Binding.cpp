@@ -9,37 +9,28 @@ namespace {
 
 using bundle::BufferKind;
 
-Status attach(BoundBuffer &bound, gpuprim_buffer given, size_t needed,
-              Staging staging) {
-  bound.data = needed == 0 ? nullptr : given.data;
-  bound.bytes = needed;
-  bound.needsStaging = needed != 0 && !given.data &&
-                       staging == Staging::Allowed &&
-                       bound.kind == BufferKind::Workspace;
-  size_t found =
-      given.data ? std::min(given.bytes, UINTPTR_MAX - bound.getBegin()) : 0;
-  if (found < needed && !bound.needsStaging)
-    return makeError(bound.getName(), " needs ", needed,
-                     " bytes, but its buffer has ", found);
-  return {};
+size_t getUsableBytes(gpuprim_buffer buffer) {
+  uintptr_t room = UINTPTR_MAX - reinterpret_cast<uintptr_t>(buffer.data);
+  return buffer.data ? std::min(buffer.bytes, room) : 0;
 }
 
-Error refuseAlignment(const BoundBuffer &bound) {
+[[gnu::cold]] Error refuseSize(const BoundBuffer &bound, gpuprim_buffer given) {
+  return makeError(bound.getName(), " needs ", bound.bytes,
+                   " bytes, but its buffer has ", getUsableBytes(given));
+}
+
+[[gnu::cold]] Error refuseOverlap(const BoundBuffer &later,
+                                  const BoundBuffer &earlier) {
+  const BoundBuffer &written = later.isWritten ? later : earlier;
+  const BoundBuffer &other = later.isWritten ? earlier : later;
+  return makeError(written.getName(), " is written, so it must not overlap ",
+                   other.getName());
+}
+
+[[gnu::cold]] Error refuseAlignment(const BoundBuffer &bound) {
   return makeError(bound.getName(), " must be aligned to ", bound.alignment,
                    " bytes, but is aligned to ",
                    bound.getBegin() & -bound.getBegin());
-}
-
-Status checkPlainMemory(BoundBuffer &bound, const DeviceInfo &device,
-                        Staging staging) {
-  bound.needsStaging = !device.reachesPlainMemory || !bound.isAligned();
-  if (!bound.needsStaging || staging == Staging::Allowed)
-    return {};
-  if (device.reachesPlainMemory)
-    return refuseAlignment(bound);
-  return makeError(bound.getName(),
-                   " is plain host memory or belongs to another context, so ",
-                   device.name, " cannot reach it");
 }
 
 } // namespace
@@ -100,46 +91,46 @@ Status Binding::checkLists(const gpuprim_call &call) const {
   return {};
 }
 
-Status Binding::checkMemory(Staging staging) {
+Status Binding::askDriver(Scrutiny scrutiny) {
   // Neighbours often share an allocation, and then one question will do.
   MemoryRange last;
   for (BoundBuffer *bound : sorted) {
-    if (!bound->data)
+    if (!bound->data || last.holds(bound->data, bound->bytes))
       continue;
-    if (!last.holds(bound->data, bound->bytes)) {
-      Result<std::optional<MemoryRange>> range =
-          device.driver->locate(bound->data);
-      if (!range)
-        return range.error().prefixed(bound->getName(), ": ");
-      if (!*range) {
-        GPUPRIM_TRY(checkPlainMemory(*bound, device.info, staging));
-        continue;
-      }
+    Result<std::optional<MemoryRange>> range =
+        device.driver->locate(bound->data);
+    if (!range)
+      return range.error().prefixed(bound->getName(), ": ");
+    if (*range) {
       last = **range;
       if (!last.holds(bound->data, bound->bytes))
         return makeError(bound->getName(), " needs ", bound->bytes,
                          " bytes, which reach past the end of its allocation");
+    } else if (scrutiny == Scrutiny::Stage) {
+      bound->needsStaging =
+          !device.info.reachesPlainMemory || !bound->isAligned();
+    } else if (!device.info.reachesPlainMemory) {
+      return makeError(
+          bound->getName(),
+          " is plain host memory or belongs to another context, so ",
+          device.info.name, " cannot reach it");
     }
-    if (!bound->isAligned())
-      return refuseAlignment(*bound);
   }
   return {};
 }
 
-Status Binding::checkOverlap() const {
+Status Binding::checkAddresses() const {
   // A written buffer overlaps none before it, so if it overlaps one after it,
   // it is the one that reaches furthest by then.
   const BoundBuffer *furthest = nullptr;
   for (const BoundBuffer *bound : sorted) {
     if (!bound->data)
       continue;
+    if (!bound->isAligned() && !bound->needsStaging)
+      return refuseAlignment(*bound);
     if (furthest && bound->getBegin() < furthest->getEnd() &&
-        (bound->isWritten || furthest->isWritten)) {
-      if (!bound->isWritten)
-        std::swap(bound, furthest);
-      return makeError(bound->getName(), " is written, so it must not overlap ",
-                       furthest->getName());
-    }
+        (bound->isWritten || furthest->isWritten))
+      return refuseOverlap(*bound, *furthest);
     if (!furthest || bound->getEnd() > furthest->getEnd())
       furthest = bound;
   }
@@ -147,19 +138,29 @@ Status Binding::checkOverlap() const {
 }
 
 Status Binding::bind(const gpuprim_call &call, const Schedule &schedule,
-                     Staging staging) {
-  for (size_t slot = 0; slot < buffers.size(); ++slot) {
-    BoundBuffer &bound = buffers[slot];
+                     Scrutiny scrutiny) {
+  size_t slot = 0;
+  for (BoundBuffer &bound : buffers) {
     gpuprim_buffer given =
         bound.kind == BufferKind::Argument ? call.arguments[bound.index]
         : bound.kind == BufferKind::Result ? call.results[bound.index]
                                            : call.workspace;
-    GPUPRIM_TRY(attach(bound, given, schedule.getBytes(slot), staging));
+    bound.bytes = schedule.getBytes(slot++);
+    bound.data = bound.bytes == 0 ? nullptr : given.data;
+    bound.needsStaging = false;
+    if (getUsableBytes(given) >= bound.bytes)
+      continue;
+    if (given.data || scrutiny != Scrutiny::Stage ||
+        bound.kind != BufferKind::Workspace)
+      return refuseSize(bound, given);
+    bound.needsStaging = true;
   }
-  if (!std::ranges::is_sorted(sorted, {}, &BoundBuffer::getBegin))
-    std::ranges::sort(sorted, {}, &BoundBuffer::getBegin);
-  GPUPRIM_TRY(checkMemory(staging));
-  return checkOverlap();
+  auto getBegin = [](const BoundBuffer *bound) { return bound->getBegin(); };
+  if (!std::ranges::is_sorted(sorted, {}, getBegin))
+    std::ranges::sort(sorted, {}, getBegin);
+  if (scrutiny != Scrutiny::Trust)
+    GPUPRIM_TRY(askDriver(scrutiny));
+  return checkAddresses();
 }
 
 } // namespace gpuprim::runtime

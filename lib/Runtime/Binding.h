@@ -26,8 +26,16 @@ struct BoundBuffer {
   bool isAligned() const { return (getBegin() & (alignment - 1)) == 0; }
 };
 
-/// Whether a buffer that needs staging is accepted.
-enum class Staging : bool { Refused, Allowed };
+/// How far a Binding looks into where buffers lie.
+enum class Scrutiny : uint8_t {
+  /// It takes the caller's word, since asking the driver costs about half as
+  /// much as a launch.
+  Trust,
+  /// It asks the driver, and refuses memory that kernels cannot use.
+  Ask,
+  /// It asks the driver, and marks such memory for staging.
+  Stage,
+};
 
 /// Serves call after call without allocating.
 class Binding {
@@ -37,14 +45,14 @@ public:
   Status checkLists(const gpuprim_call &call) const;
   /// `call` has passed checkLists, and `schedule` has its shapes.
   Status bind(const gpuprim_call &call, const Schedule &schedule,
-              Staging staging);
+              Scrutiny scrutiny);
 
   /// By slot, up to the workspace.
   const std::vector<BoundBuffer> &getBuffers() const { return buffers; }
 
 private:
-  Status checkMemory(Staging staging);
-  Status checkOverlap() const;
+  Status askDriver(Scrutiny scrutiny);
+  Status checkAddresses() const;
 
   const bundle::FunctionT &function;
   const DeviceState &device;

@@ -7,8 +7,9 @@
 namespace gpuprim::runtime {
 
 struct DeviceState {
-  DeviceState(DeviceInfo info, std::unique_ptr<Driver> driver)
-      : info(std::move(info)), driver(std::move(driver)) {}
+  DeviceState(DeviceInfo info, const DeviceOptions &options,
+              std::unique_ptr<Driver> driver)
+      : info(std::move(info)), options(options), driver(std::move(driver)) {}
 
   /// Returns a new handle of a module that is built at most once.
   Result<std::unique_ptr<Kernel>> createKernel(const bundle::KernelT &source);
@@ -17,6 +18,7 @@ struct DeviceState {
   Result<Queue> getQueue(const gpuprim_queue *queue) const;
 
   const DeviceInfo info;
+  const DeviceOptions options;
   const std::unique_ptr<Driver> driver;
   ModuleCache modules;
 };

@@ -143,13 +143,21 @@ Evaluation::Evaluation(const bundle::FunctionT &function)
                    type->dynamicOffset;
   for (size_t i = 0; i < values.size(); ++i) {
     const bundle::Node &node = function.nodes[i];
-    if (node.opcode() == Opcode::Dim) {
+    switch (node.opcode()) {
+    case Opcode::Constant:
+      values[i].number = node.value();
+      break;
+    case Opcode::Dim:
       values[i].number = function.arguments[node.a()]->shape[node.b()];
       if (values[i].number == dynamicDim)
         inputs.push_back(i);
-    } else if (node.opcode() == Opcode::Stride ||
-               node.opcode() == Opcode::Offset) {
+      break;
+    case Opcode::Stride:
+    case Opcode::Offset:
       inputs.push_back(i);
+      break;
+    default:
+      operations.push_back(i);
     }
   }
 }
@@ -174,20 +182,13 @@ Result<bool> Evaluation::setShapes(std::span<const gpuprim_shape> shapes) {
 }
 
 Status Evaluation::evaluate() {
-  for (size_t i = 0; i < values.size(); ++i)
-    values[i] = evaluateNode(i);
+  for (size_t operation : operations)
+    values[operation] = evaluateOperation(function.nodes[operation]);
   return runChecks();
 }
 
-Value Evaluation::evaluateNode(size_t position) const {
-  const bundle::Node &node = function.nodes[position];
+Value Evaluation::evaluateOperation(const bundle::Node &node) const {
   switch (node.opcode()) {
-  case Opcode::Constant:
-    return {node.value()};
-  case Opcode::Dim:
-  case Opcode::Stride:
-  case Opcode::Offset:
-    return values[position];
   case Opcode::Ctlz: {
     Value operand = values[node.a()];
     return {std::countl_zero(static_cast<uint64_t>(operand.number)),
@@ -216,19 +217,12 @@ Status Evaluation::runChecks() const {
   return {};
 }
 
-Result<int64_t> Evaluation::get(uint32_t node) const {
-  if (values[node].fault == Fault::Overflow)
+Error Evaluation::explain(Value value) {
+  if (value.fault == Fault::Overflow)
     return makeError("the tensors are too large: a size overflows 64 bits");
-  if (values[node].fault == Fault::ZeroDivisor)
+  if (value.fault == Fault::ZeroDivisor)
     return makeError("computing a size divides by zero");
-  return values[node].number;
-}
-
-Result<int64_t> Evaluation::getSize(uint32_t node) const {
-  Result<int64_t> size = get(node);
-  if (size && *size < 0)
-    return makeError("a size is negative: ", *size);
-  return size;
+  return makeError("a size is negative: ", value.number);
 }
 
 Result<int64_t> Evaluation::getGroups(const bundle::LaunchT &launch) const {

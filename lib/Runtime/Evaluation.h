@@ -20,9 +20,17 @@ public:
   /// Computes all nodes for those shapes, and runs the function's checks.
   Status evaluate();
 
-  Result<int64_t> get(uint32_t node) const;
+  Result<int64_t> get(uint32_t node) const {
+    if (values[node].fault != Fault::None)
+      return explain(values[node]);
+    return values[node].number;
+  }
   /// As `get`, for a value that must not be negative.
-  Result<int64_t> getSize(uint32_t node) const;
+  Result<int64_t> getSize(uint32_t node) const {
+    if (values[node].fault != Fault::None || values[node].number < 0)
+      return explain(values[node]);
+    return values[node].number;
+  }
   /// Returns 0 if the launch's guard is false.
   Result<int64_t> getGroups(const bundle::LaunchT &launch) const;
 
@@ -33,13 +41,15 @@ public:
   };
 
 private:
-  Value evaluateNode(size_t position) const;
+  [[gnu::cold]] static Error explain(Value value);
+  Value evaluateOperation(const bundle::Node &node) const;
   Status runChecks() const;
 
   const bundle::FunctionT &function;
   std::vector<Value> values;
-  /// The nodes that read a `?`.
+  /// The nodes that read a `?`, and those that compute.
   std::vector<size_t> inputs;
+  std::vector<size_t> operations;
   bool needsShapes = false;
 };
 

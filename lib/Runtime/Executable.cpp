@@ -23,9 +23,9 @@ struct ExecutableState {
   ~ExecutableState() { driver.drain(); }
 
   Status uploadConstants();
-  Status bind(const gpuprim_call &call, Staging staging);
+  Status bind(const gpuprim_call &call, Scrutiny scrutiny);
   /// Checks `call`, builds its kernels, and fills `launches`.
-  Status prepare(const gpuprim_call &call);
+  Status prepare(const gpuprim_call &call, Scrutiny scrutiny);
 
   const Device device;
   Driver &driver;
@@ -34,6 +34,7 @@ struct ExecutableState {
 
   /// Guards the members below, which each call uses again.
   std::mutex mutex;
+  Scrutiny enqueueScrutiny = Scrutiny::Ask;
   KernelSet kernels;
   Schedule schedule;
   Binding binding;
@@ -115,17 +116,18 @@ Status ExecutableState::uploadConstants() {
   return {};
 }
 
-Status ExecutableState::bind(const gpuprim_call &call, Staging staging) {
+Status ExecutableState::bind(const gpuprim_call &call, Scrutiny scrutiny) {
   GPUPRIM_TRY(binding.checkLists(call));
   GPUPRIM_TRY(
       schedule.update({call.shapes, call.shapes ? call.argument_count : 0}));
-  return binding.bind(call, schedule, staging);
+  return binding.bind(call, schedule, scrutiny);
 }
 
-Status ExecutableState::prepare(const gpuprim_call &call) {
-  GPUPRIM_TRY(bind(call, Staging::Refused));
-  std::ranges::transform(binding.getBuffers(), addresses.begin(),
-                         &BoundBuffer::getBegin);
+Status ExecutableState::prepare(const gpuprim_call &call, Scrutiny scrutiny) {
+  GPUPRIM_TRY(bind(call, scrutiny));
+  std::ranges::transform(
+      binding.getBuffers(), addresses.begin(),
+      [](const BoundBuffer &bound) { return bound.getBegin(); });
   std::ranges::transform(schedule.getOperands(), words.begin(),
                          [&](Schedule::Operand operand) {
                            return addresses[operand.slot] + operand.value;
@@ -174,20 +176,29 @@ Status Executable::enqueue(const gpuprim_call &call,
   Result<Queue> target = state->device.getState().getQueue(queue);
   GPUPRIM_TRY(target);
   std::lock_guard lock(state->mutex);
-  GPUPRIM_TRY(state->prepare(call));
+  GPUPRIM_TRY(state->prepare(call, state->enqueueScrutiny));
+  // A caller that has the wrong kind of memory has it from the start.
+  if (!state->launches.empty() &&
+      !state->device.getState().options.checkPointers)
+    state->enqueueScrutiny = Scrutiny::Trust;
   return state->driver.submit(state->launches, *target);
 }
 
 Status Executable::run(const gpuprim_call &call) const {
   // No lock is held while this waits, so other threads can still enqueue.
   std::unique_lock lock(state->mutex);
-  GPUPRIM_TRY(state->bind(call, Staging::Allowed));
+  GPUPRIM_TRY(state->bind(call, Scrutiny::Stage));
   std::vector<BoundBuffer> buffers = state->binding.getBuffers();
   lock.unlock();
 
   Result<StagedCall> staged = StagedCall::create(state->device, call, buffers);
   GPUPRIM_TRY(staged);
-  GPUPRIM_TRY(state->driver.finish(enqueue(staged->getCall(), nullptr)));
+  lock.lock();
+  GPUPRIM_TRY(state->prepare(staged->getCall(), Scrutiny::Trust));
+  Status submitted =
+      state->driver.submit(state->launches, state->driver.getOwnQueue());
+  lock.unlock();
+  GPUPRIM_TRY(state->driver.finish(submitted));
   return staged->copyBack(state->device);
 }
 
@@ -198,7 +209,7 @@ Status Executable::run(const Call &call) const {
 
 Result<Recording> Executable::record(const gpuprim_call &call) const {
   std::lock_guard lock(state->mutex);
-  GPUPRIM_TRY(state->prepare(call));
+  GPUPRIM_TRY(state->prepare(call, Scrutiny::Ask));
   Result<std::unique_ptr<Graph>> graph = state->driver.record(state->launches);
   GPUPRIM_TRY(graph);
   Recording recording;
@@ -222,7 +233,7 @@ Result<double> Executable::time(const std::vector<Call> &calls,
   std::lock_guard lock(state->mutex);
   auto prepare = [&](const Call &call) {
     return viewCall(state->function, call, [&](const gpuprim_call &view) {
-      return state->prepare(view);
+      return state->prepare(view, Scrutiny::Ask);
     });
   };
   // Kernels cannot be built within a round.

@@ -72,8 +72,8 @@ public:
       : library(library), name(name),
         function(reinterpret_cast<Returned (*)(Parameters...)>(address)) {}
 
-  /// Calls a function that returns a code.
-  Status operator()(Parameters... arguments) const {
+  /// Calls a function that returns a code. Inlined, a success makes no Status.
+  [[gnu::always_inline]] Status operator()(Parameters... arguments) const {
     if (library.isLost())
       return library.describeLoss();
     return library.check(name, function(arguments...));

@@ -89,8 +89,8 @@ TEST_F(CBundle, GivesEachFailureItsStatus) {
   gpuprim_device *device = nullptr;
   EXPECT_FAILS(gpuprim_device_open("metal", 0, &device), GPUPRIM_NOT_FOUND,
                "found no device 'metal'");
-  EXPECT_FAILS(gpuprim_device_open(nullptr, 6, &device),
-               GPUPRIM_INVALID_ARGUMENT, "unknown flags 0x6");
+  EXPECT_FAILS(gpuprim_device_open(nullptr, 9, &device),
+               GPUPRIM_INVALID_ARGUMENT, "unknown flags 0x8");
   EXPECT_FAILS(gpuprim_enqueue(nullptr, nullptr, nullptr),
                GPUPRIM_INVALID_ARGUMENT, "executable is null");
 }

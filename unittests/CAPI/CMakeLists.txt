@@ -18,3 +18,9 @@ foreach(host opencl opencl-out-of-order level-zero)
     HOST=${host} BUNDLE=${bundle} OCL_ICD_VENDORS=${GPUPRIM_OPENCL_CPU_RUNTIME}
     ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:GPUPrimTestDriver>)
 endforeach()
+
+add_test(NAME CExports COMMAND ${CMAKE_NM} --dynamic --defined-only --format=just-symbols
+  $<TARGET_FILE:GPUPrimRuntimeC> $<TARGET_FILE:GPUPrimCompilerC>)
+# llvm-nm puts a heading before each file's symbols.
+set_tests_properties(CExports PROPERTIES
+  PASS_REGULAR_EXPRESSION "^((gpuprim_[a-z_]+|/[^\n]*:)?\n)+$")

@@ -57,7 +57,7 @@ protected:
   }
 
   std::unique_ptr<Host> host = createHost(getSetting("HOST"));
-  Handle<gpuprim_device> device = host->adopt();
+  Handle<gpuprim_device> device = host->adopt(GPUPRIM_DEVICE_BUILD_QUICKLY);
   Handle<gpuprim_bundle> bundle = loadFunctions();
   Handle<gpuprim_executable> executable = load("chain");
   const gpuprim_function *function =
@@ -145,7 +145,7 @@ TEST_F(CRuntime, ReplaysOnNewValuesWhateverRunsBetween) {
 
 TEST_F(CRuntime, RestoresNativeCodeOnANewDevice) {
   std::string file = save(executable.get());
-  device = host->adopt();
+  device = host->adopt(GPUPRIM_DEVICE_BUILD_QUICKLY);
   executable = load("chain");
   check(restore(file));
   EXPECT_EQ(countAllocations([&] { check(enqueue(chain.call)); }), 0);
@@ -163,6 +163,15 @@ TEST_F(CRuntime, RefusesStaleOrDamagedNativeCodeAndStillRuns) {
   EXPECT_TRUE(chain.isRight());
 }
 
+TEST_F(CRuntime, RefusesNativeCodeOfAnotherBuilder) {
+  if (!std::string_view(getSetting("HOST")).starts_with("opencl"))
+    GTEST_SKIP() << "only the CPU runtime builds in two ways";
+  std::string file = save(executable.get());
+  device = host->adopt(0);
+  executable = load("chain");
+  EXPECT_FAILS(restore(file), GPUPRIM_STALE, "building quickly, but this is");
+}
+
 TEST_F(CRuntime, PublishesEnoughToLaunchWithoutTheRuntime) {
   host->launch(BareFunction(*host, function).getLaunches(chain.call));
   host->finish();
@@ -170,6 +179,11 @@ TEST_F(CRuntime, PublishesEnoughToLaunchWithoutTheRuntime) {
 }
 
 TEST_F(CRuntime, RefusesABadCallAndAppendsNothing) {
+  ChainCall warmUp(*host, function, 1);
+  check(enqueue(warmUp.call));
+  warmUp.results[0].data = viewFloats(chain.results[0]).data() + 1;
+  EXPECT_FAILS(enqueue(warmUp.call), GPUPRIM_INVALID_ARGUMENT,
+               "result 0 must be aligned to 64 bytes");
   gpuprim_call call = chain.call;
   call.workspace = {};
   EXPECT_FAILS(enqueue(call), GPUPRIM_INVALID_ARGUMENT,
@@ -185,6 +199,20 @@ TEST_F(CRuntime, RefusesABadCallAndAppendsNothing) {
                "wait_events is null");
   host->finish();
   EXPECT_TRUE(chain.isUntouched());
+}
+
+TEST_F(CRuntime, AsksTheDriverAboutPointersAtFirstOrAlways) {
+  ChainCall overrun(*host, function, 1 << 14);
+  overrun.arguments[0].data = chain.arguments[0].data;
+  EXPECT_FAILS(enqueue(overrun.call), GPUPRIM_INVALID_ARGUMENT,
+               "past the end of its allocation");
+  device =
+      host->adopt(GPUPRIM_DEVICE_BUILD_QUICKLY | GPUPRIM_DEVICE_CHECK_POINTERS);
+  executable = load("chain");
+  check(enqueue(chain.call));
+  EXPECT_FAILS(enqueue(overrun.call), GPUPRIM_INVALID_ARGUMENT,
+               "past the end of its allocation");
+  host->finish();
 }
 
 TEST_F(CRuntime, TakesANewerCallOnlyIfItsNewMembersAreZero) {

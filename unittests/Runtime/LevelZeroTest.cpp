@@ -39,6 +39,15 @@ TEST_F(LevelZeroTest, TakesEveryKindOfCommand) {
       {{{from.data(), count * 4}}, {{to.data(), count * 4}}, call.shapes}));
 }
 
+TEST_F(LevelZeroTest, TakesBackItsNativeCode) {
+  std::string file =
+      must(must(Executable::load(device, add.load())).saveKernels());
+  Executable executable =
+      must(Executable::load(must(Device::open("level-zero")), add.load()));
+  must(executable.restoreKernels(file));
+  EXPECT_EQ(must(executable.saveKernels()), file);
+}
+
 TEST_F(LevelZeroTest, RefusesWhatTheDriverWouldAccept) {
   Executable executable = must(Executable::load(device, add.load()));
   call.arguments[0] = source.getBuffer().slice(4, count * 4);
