@@ -95,8 +95,8 @@ def compile_problem(problem: Problem, target: str, folder: Path) -> list[Plan]:
     plans = []
     for kernel, text in dict(zip(parts[::2], parts[1::2], strict=True)).items():
         (spirv,) = folder.glob(f"*.{kernel}.spv")
-        (groups,) = find_numbers(r"(\d+) work-groups of", text, 0)
-        (group_size,) = find_numbers(r"work-groups of (\d+)", text)
+        (groups,) = find_numbers(r"(\d+) work-groups? of", text, 0)
+        (group_size,) = find_numbers(r"work-groups? of (\d+)", text)
         (steps,) = find_numbers(r"over (\d+) tiles", text, 1)
         plans.append(Plan(spirv, groups, group_size, steps, parse_traffic(text)))
     return plans

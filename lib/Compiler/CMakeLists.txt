@@ -1,6 +1,8 @@
 gpuprim_add_library(GPUPrimCompiler
   Compiler.cpp
   Explain.cpp
+  ExplainFusion.cpp
+  ExplainLayout.cpp
   Pipeline.cpp
   Registration.cpp
   Source.cpp

@@ -56,6 +56,7 @@ LogicalResult compileModule(ModuleOp source, const StageOptions &pipeline,
                             bundle::BundleT &bundle, raw_ostream &explanation) {
   OwningOpRef<ModuleOp> module = source.clone();
   PassManager passes(source.getContext());
+  Explainer explainer(source, *module, passes);
   buildBundlePipeline(passes, pipeline);
   if (failed(passes.run(*module)))
     return failure();
@@ -65,7 +66,7 @@ LogicalResult compileModule(ModuleOp source, const StageOptions &pipeline,
     return failure();
   bundle.targets.push_back(
       std::make_unique<bundle::TargetT>(std::move(*target)));
-  explain(*module, pipeline.target.name, explanation);
+  explainer.print(pipeline.target.name, explanation);
   return success();
 }
 

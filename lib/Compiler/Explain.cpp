@@ -1,15 +1,26 @@
-// Describes a compiled module's launches and plans in words.
+// Notes each fused op before it is lowered, and prints it above its launches.
 #include "Explain.h"
 
+#include "ExplainFusion.h"
+
 #include "gpuprim/Dialect/IR/HostOps.h"
-#include "gpuprim/Dialect/IR/Signature.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassInstrumentation.h"
 
-#include "llvm/ADT/StringExtras.h"
+namespace mlir::gpuprim {
 
-using namespace mlir;
-using namespace mlir::gpuprim;
+static void explainCounts(FunctionOpInterface function, raw_ostream &out) {
+  int64_t always = 0;
+  int64_t guarded = 0;
+  for (LaunchOp launch : function.front().getOps<LaunchOp>())
+    ++(launch.getGuard() ? guarded : always);
+  out << "  launches: " << always;
+  if (guarded > 0)
+    out << ", and " << guarded << " variants that run-time sizes choose among";
+  out << "\n";
+}
 
 static void explainMemory(FunctionOpInterface function, raw_ostream &out) {
   auto print = [&](StringRef name, std::optional<int64_t> bytes) {
@@ -29,32 +40,79 @@ static void explainMemory(FunctionOpInterface function, raw_ostream &out) {
   }
 }
 
-static void explainLaunch(LaunchOp launch, raw_ostream &out) {
+static void explainLaunch(LaunchOp launch, ArrayRef<int> fusions,
+                          raw_ostream &out) {
   out << "  " << (launch.getGuard() ? "variant " : "launch ")
-      << launch.getKernel().getLeafReference().getValue();
-  if (std::optional<int64_t> groups = getConstantIntValue(launch.getGroups()))
-    out << ", work-groups: " << *groups;
+      << launch.getKernel().getLeafReference().getValue() << " runs fusion"
+      << (fusions.size() == 1 ? " " : "s ");
+  llvm::interleaveComma(fusions, out);
   out << "\n";
   if (auto plan = launch->getAttrOfType<StringAttr>("gpuprim.plan"))
-    for (StringRef line : llvm::split(plan.getValue().rtrim(), '\n'))
-      out << "    " << line << "\n";
+    printIndented(out, plan.getValue(), 4);
 }
 
-void mlir::gpuprim::explain(ModuleOp module, StringRef target,
-                            raw_ostream &out) {
+class Explainer::Watcher final : public PassInstrumentation {
+public:
+  explicit Watcher(Explainer &explainer) : explainer(explainer) {}
+
+  void runBeforePass(Pass *pass, Operation *) override {
+    if (pass->getArgument() == "convert-gpuprim-to-gpu")
+      explainer.recordFusions();
+  }
+
+private:
+  Explainer &explainer;
+};
+
+Explainer::Explainer(ModuleOp source, ModuleOp module, PassManager &passes)
+    : module(module) {
+  markSourceOps(source, module);
+  passes.addInstrumentation(std::make_unique<Watcher>(*this));
+}
+
+void Explainer::recordFusions() {
   for (auto function : module.getOps<FunctionOpInterface>()) {
-    auto launches = llvm::to_vector(function.front().getOps<LaunchOp>());
-    int64_t guarded = llvm::count_if(
-        launches, [](LaunchOp launch) { return launch.getGuard() != nullptr; });
-    out << "function " << FlatSymbolRefAttr::get(function.getNameAttr())
-        << " for " << target
-        << "\n  launches: " << std::ssize(launches) - guarded;
-    if (guarded > 0)
-      out << ", and " << guarded
-          << " variants that run-time sizes choose among";
-    out << "\n";
-    explainMemory(function, out);
-    for (LaunchOp launch : launches)
-      explainLaunch(launch, out);
+    if (!function->hasAttr(signatureAttrName))
+      continue;
+    FailureOr<Signature> signature = readSignature(function);
+    if (failed(signature))
+      continue;
+    for (FusedOp op : function.front().getOps<FusedOp>()) {
+      fusions.push_back({describeFusion(op, *signature)});
+      op->setLoc(OpaqueLoc::get<Fusion *>(&fusions.back(), op.getLoc()));
+    }
   }
 }
+
+void Explainer::printLaunches(FunctionOpInterface function, raw_ostream &out) {
+  int count = 0;
+  for (LaunchOp launch : function.front().getOps<LaunchOp>()) {
+    SmallVector<int> numbers;
+    launch.getLoc()->walk([&](Location part) {
+      auto *fusion = OpaqueLoc::getUnderlyingLocationOrNull<Fusion *>(part);
+      if (!fusion)
+        return WalkResult::advance();
+      if (fusion->number == 0) {
+        fusion->number = ++count;
+        out << "\n  fusion " << count << "\n";
+        printIndented(out, fusion->description, 2);
+      }
+      numbers.push_back(fusion->number);
+      return WalkResult::skip();
+    });
+    explainLaunch(launch, numbers, out);
+  }
+}
+
+void Explainer::print(StringRef target, raw_ostream &out) {
+  for (auto function : module.getOps<FunctionOpInterface>()) {
+    out << (out.tell() == 0 ? "" : "\n") << "function "
+        << FlatSymbolRefAttr::get(function.getNameAttr()) << " for " << target
+        << "\n";
+    explainCounts(function, out);
+    explainMemory(function, out);
+    printLaunches(function, out);
+  }
+}
+
+} // namespace mlir::gpuprim

@@ -2,6 +2,7 @@ gpuprim_add_library(GPUPrimPlanner
   Access.cpp
   Cost.cpp
   Explain.cpp
+  ExplainTile.cpp
   Flatten.cpp
   Footprint.cpp
   Grid.cpp

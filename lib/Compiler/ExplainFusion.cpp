@@ -1,0 +1,114 @@
+// Follows a fused op's location to the source, and its views to the buffers.
+#include "ExplainFusion.h"
+
+#include "ExplainLayout.h"
+
+#include "gpuprim/Dialect/IR/HostOps.h"
+#include "gpuprim/Dialect/IR/PrimitiveOps.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::gpuprim {
+
+namespace {
+
+SmallVector<Operation *> listOpsOfFunctions(ModuleOp module) {
+  SmallVector<Operation *> ops;
+  for (auto function : module.getOps<FunctionOpInterface>())
+    llvm::append_range(
+        ops, llvm::make_pointer_range(function.getFunctionBody().getOps()));
+  return ops;
+}
+
+/// In the source's order.
+SmallVector<Operation *> findSourceOps(Location location) {
+  SetVector<Operation *> found;
+  location->walk([&](Location part) {
+    if (auto *op = OpaqueLoc::getUnderlyingLocationOrNull<Operation *>(part))
+      found.insert(op);
+    return WalkResult::advance();
+  });
+  SmallVector<Operation *> ops = found.takeVector();
+  llvm::sort(ops, [](Operation *lhs, Operation *rhs) {
+    if (lhs->getBlock() == rhs->getBlock())
+      return lhs->isBeforeInBlock(rhs);
+    return lhs->getParentOp()->isBeforeInBlock(rhs->getParentOp());
+  });
+  return ops;
+}
+
+void printSourceOp(Operation *op, raw_ostream &out) {
+  out << "  " << op->getName();
+  llvm::TypeSwitch<Operation *>(op).Case<BinaryOp, EltwiseOp>(
+      [&](auto primitive) {
+        out << " " << stringifyEnum(primitive.getKind());
+      });
+  if (auto place = op->getLoc()->findInstanceOf<FileLineColLoc>()) {
+    std::string file = place.getFilename().str();
+    llvm::replace(file, '\n', ' ');
+    out << " at " << file << ":" << place.getLine();
+  }
+  out << "\n";
+}
+
+void printBuffer(Value buffer, const Signature &signature, raw_ostream &out) {
+  auto argument = cast<BlockArgument>(buffer);
+  unsigned number = argument.getArgNumber();
+  auto function = cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
+  const auto *result = llvm::find_if(signature.results, [&](const auto &each) {
+    return each.buffer == number;
+  });
+  if (number < signature.arguments.size())
+    out << "argument " << number;
+  else if (result != signature.results.end())
+    out << "result " << result - signature.results.begin();
+  else
+    out << (function.getArgAttr(number, constantsAttrName) ? "a constant"
+                                                           : "the workspace");
+}
+
+void printOperand(Value operand, const Signature &signature, raw_ostream &out) {
+  printBuffer(operand.getDefiningOp<ViewOp>().getBuffer(), signature, out);
+  RankedTensorType type = getTensorType(operand);
+  Layout layout = getLayout(type);
+  out << ", " << type;
+  if (type.hasStaticShape() && !layout.mayHaveGaps(type.getShape()))
+    out << ", " << layout.getByteSize(type.getShape(), getStorageBits(type))
+        << " B";
+  out << "\n";
+  printIndented(out, ::gpuprim::drawLayout(layout, type.getShape()), 4);
+}
+
+} // namespace
+
+void markSourceOps(ModuleOp source, ModuleOp clone) {
+  for (auto [original, copy] :
+       llvm::zip_equal(listOpsOfFunctions(source), listOpsOfFunctions(clone)))
+    copy->setLoc(OpaqueLoc::get<Operation *>(original, original->getLoc()));
+}
+
+std::string describeFusion(FusedOp op, const Signature &signature) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  for (Operation *source : findSourceOps(op.getLoc()))
+    printSourceOp(source, out);
+  for (auto [number, input] : llvm::enumerate(op.getInputs())) {
+    out << "  input " << number << " is ";
+    printOperand(input, signature, out);
+  }
+  for (Value output : op.getOutputs()) {
+    out << "  output is ";
+    printOperand(output, signature, out);
+  }
+  return text;
+}
+
+void printIndented(raw_ostream &out, StringRef text, unsigned indent) {
+  if (!text.empty())
+    for (StringRef line : llvm::split(text.rtrim(), '\n'))
+      out.indent(indent) << line << "\n";
+}
+
+} // namespace mlir::gpuprim
