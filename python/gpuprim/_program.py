@@ -72,7 +72,7 @@ class Program:
         self._source = _print_function(trace, results)
         # Parameters come first.
         self._captured = [a for a in trace.arguments if a.source is not None]
-        self._scalars: dict[tuple[Place, int], View] = {}
+        self._scalars: dict[tuple[Place, int, int], View] = {}
 
     def _view_captured(self) -> dict[int, View]:
         views = {}
@@ -87,12 +87,14 @@ class Program:
         return views
 
     def _view_scalar(self, index: int, place: Place) -> View:
-        if (place, index) not in self._scalars:
+        # Only the stream that fills it is sure to see it filled.
+        key = (place, place.stream() if place.device else 0, index)
+        if key not in self._scalars:
             value, dtype = self._captured[index].source
             array = place.empty((), dtype)
             array[...] = value
-            self._scalars[place, index] = view_of(array)
-        return self._scalars[place, index]
+            self._scalars[key] = view_of(array)
+        return self._scalars[key]
 
     def explain(self, views: Sequence[View]) -> str:
         place = common_place([*views, *self._view_captured().values()])

@@ -1,6 +1,7 @@
 """Each primitive against NumPy."""
 
 import unittest
+from unittest import mock
 
 import gpuprim as gp
 import ml_dtypes
@@ -109,3 +110,12 @@ class Errors(unittest.TestCase):
         ]:
             with self.subTest(cause), self.assertRaisesRegex(kind, cause):
                 call()
+
+    def test_a_lost_device_is_opened_again(self):
+        x, devices = values(7), gp._devices.open_devices
+        lost = devices.get(None)
+        failing = mock.patch.object(gp._library.runtime, "gpuprim_run", return_value=8)
+        with failing, self.assertRaises(gp.Error):
+            gp.reorder(x)
+        same(gp.reorder(x), x)
+        self.assertIsNot(devices.get(None), lost)
