@@ -29,9 +29,7 @@ def _has_layout(layout: str, shape: Shape, strides: Shape) -> bool:
         texts = zip(match[2].split(", "), strides, strict=True)
         wanted = tuple(step if text == "?" else int(text) for text, step in texts)
     else:
-        order = [LETTERS.index(letter) for letter in match[1]] or range(len(shape))
-        steps = dense_strides(tuple(shape[dim] for dim in order))
-        wanted = tuple(steps[order.index(dim)] for dim in range(len(shape)))
+        wanted = dense_strides(shape, [LETTERS.index(letter) for letter in match[1]])
     return same_strides(shape, strides, wanted)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,8 +61,12 @@ def check_layout(layout: str | None) -> str:
     return layout or ""
 
 
-def dense_strides(shape: Shape) -> Shape:
-    return tuple(math.prod(shape[dim + 1 :]) for dim in range(len(shape)))
+def dense_strides(shape: Shape, order: Sequence[int] = ()) -> Shape:
+    """`order` lists the dims, slowest first. By default they are row-major."""
+    dims = range(len(shape))
+    order = order or dims
+    sizes = [shape[dim] for dim in order]
+    return tuple(math.prod(sizes[order.index(dim) + 1 :]) for dim in dims)
 
 
 class TensorType(NamedTuple):

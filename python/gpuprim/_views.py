@@ -75,6 +75,9 @@ def _strided_layout(shape: Shape, strides: Shape) -> str | None:
     """None if some stride does not step over all that smaller ones reach."""
     if same_strides(shape, strides, dense_strides(shape)):
         return ""
+    order = sorted(range(len(shape)), key=lambda dim: -strides[dim])
+    if same_strides(shape, strides, dense_strides(shape, order)):
+        return "".join(LETTERS[dim] for dim in order)
     reach = 1
     for step, size in sorted(zip(strides, shape, strict=True)):
         if size > 1 and step != 0:
