@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from blocks import Block, PageError, matches, read_blocks
+from links import check_links
 from mlir_blocks import verify_mlir
 from shell import Shell
 
@@ -66,6 +67,7 @@ def main() -> None:
         checkout = Path(scratch, "gpuprim")
         copy_checkout(build, checkout)
         try:
+            check_links(page)
             check_blocks(read_blocks(page), Shell(Path(scratch), checkout))
         except PageError as error:
             sys.exit(f"{page}:{error.line}: error: {error}")

@@ -18,3 +18,14 @@ configure() {
 configure 'Runtime;Compiler'
 configure Pipeline 2> ~/error && exit 1
 grep 'The component Pipeline is not available' ~/error
+
+# As a subproject, gpuprim has the same targets. Building them again takes minutes.
+cat > ~/user/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.25)
+project(User CXX)
+add_subdirectory(${source} gpuprim)
+add_executable(user ${source}/examples/compiler/main.cpp)
+target_link_libraries(user GPUPrim::Compiler GPUPrim::Dialect GPUPrim::Mgpu GPUPrim::Pipeline)
+END
+cmake -S ~/user -B ~/subproject -G Ninja -Dsource="$1"
+cmake --build ~/subproject -- -n
