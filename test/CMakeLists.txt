@@ -27,8 +27,7 @@ set_property(TEST Docs.embedding PROPERTY ENVIRONMENT
 
 # Other projects compile these. This target only gives clang-tidy their flags.
 add_library(GPUPrimUsers OBJECT EXCLUDE_FROM_ALL
-  Install/Inputs/static/main.cpp ../examples/compiler/main.cpp
-  ../examples/c/host.c ../examples/c/own_launcher.c ../examples/c/own_queue.c)
+  Install/Inputs/static/main.cpp ../examples/compiler/main.cpp)
 gpuprim_configure_target(GPUPrimUsers)
 target_link_libraries(GPUPrimUsers PRIVATE GPUPrim::Pipeline)
 set_target_properties(GPUPrimUsers PROPERTIES UNITY_BUILD OFF)

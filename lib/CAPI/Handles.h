@@ -19,7 +19,7 @@ gpuprim_status guard(const Body &body) noexcept {
 
 /// Sets `*handle` to one that holds what `make` returns, or to null.
 template <typename Handle, typename Make>
-gpuprim_status guardCreation(Handle **handle, const Make &make) noexcept {
+gpuprim_status guardCreation(Handle **handle, const Make &make) {
   return guard([&]() -> Status {
     if (!handle)
       return makeError("the place for the new handle is null");

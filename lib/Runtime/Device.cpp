@@ -49,14 +49,6 @@ Result<Queue> DeviceState::getQueue(const gpuprim_queue *queue) const {
 
 const DeviceInfo &Device::getInfo() const { return state->info; }
 
-Result<bool> Device::reaches(const void *pointer) const {
-  if (state->info.reachesPlainMemory)
-    return true;
-  Result<std::optional<MemoryRange>> range = state->driver->locate(pointer);
-  GPUPRIM_TRY(range);
-  return range->has_value();
-}
-
 Result<Allocation> Device::allocate(int64_t bytes, MemoryKind kind) const {
   if (bytes < 0)
     return makeError("cannot allocate ", bytes, " bytes");

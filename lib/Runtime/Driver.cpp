@@ -44,7 +44,14 @@ Status waitStubbornly(const std::function<Status()> &wait) {
   return first;
 }
 
-void Driver::drain() { (void)finish({}); }
+void Driver::drain() noexcept {
+  try {
+    (void)finish({});
+  } catch (const std::bad_alloc &) {
+    // The wait failed, and there was no memory for its message.
+    return;
+  }
+}
 
 Status Driver::finish(const Status &enqueued) {
   Status waited = waitStubbornly([this] { return synchronize(); });

@@ -120,7 +120,7 @@ public:
   virtual Status synchronize() = 0;
 
   /// Waits as far as the driver lets it, before something is destroyed.
-  void drain();
+  void drain() noexcept;
   /// Waits for what may have been enqueued, even if `enqueued` is a failure,
   /// since the caller is then free to release its memory.
   Status finish(const Status &enqueued);

@@ -28,9 +28,9 @@ struct ChainCall : HostCall {
   }
   bool isRight() const {
     std::span<float> x = viewFloats(arguments[0]);
-    std::vector<float> expected;
+    std::vector<float> expected(x.size());
     for (size_t i = 0; i < x.size(); ++i)
-      expected.push_back((x[i] + static_cast<float>((i % 4) + 1)) * x[i]);
+      expected[i] = (x[i] + static_cast<float>((i % 4) + 1)) * x[i];
     return std::ranges::equal(viewFloats(results[0]), expected);
   }
 };

@@ -100,9 +100,6 @@ public:
 
   const DeviceInfo &getInfo() const;
 
-  /// Whether kernels can use the memory at `pointer`.
-  Result<bool> reaches(const void *pointer) const;
-
   Result<Allocation> allocate(int64_t bytes,
                               MemoryKind kind = MemoryKind::Device) const;
 
