@@ -92,7 +92,10 @@ void markSourceOps(ModuleOp source, ModuleOp clone) {
 std::string describeFusion(FusedOp op, const Signature &signature) {
   std::string text;
   llvm::raw_string_ostream out(text);
-  for (Operation *source : findSourceOps(op.getLoc()))
+  SmallVector<Operation *> sources = findSourceOps(op.getLoc());
+  if (sources.empty())
+    out << "  a copy that puts a result in its own buffer\n";
+  for (Operation *source : sources)
     printSourceOp(source, out);
   for (auto [number, input] : llvm::enumerate(op.getInputs())) {
     out << "  input " << number << " is ";

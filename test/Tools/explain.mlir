@@ -65,3 +65,10 @@ func.func @independent(%x: tensor<99xf32>, %y: tensor<7x9xf16>) -> (tensor<99xi8
   %1 = gpuprim.reorder %y : tensor<7x9xf16> -> tensor<7x9xf32>
   return %0, %1 : tensor<99xi8>, tensor<7x9xf32>
 }
+
+// CHECK-LABEL: function @identity
+// CHECK:      fusion 1
+// CHECK-NEXT:   a copy that puts a result in its own buffer
+func.func @identity(%x: tensor<8xf32>) -> tensor<8xf32> {
+  return %x : tensor<8xf32>
+}
