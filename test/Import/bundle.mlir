@@ -1,7 +1,7 @@
 // gpuprim-compile says why it cannot take an op, and why it does not fuse two.
 // RUN: not gpuprim-compile %s --target=xe-hpc -o %t.gpb 2>&1 | FileCheck %s
-// CHECK: remark: left linalg.map: its body holds a cf.assert
-// CHECK: error: 'linalg.map' op cannot go in a bundle
+// CHECK: remark: left the cf.assert of linalg.map to the host{{.*}} drop-assertions
+// CHECK: error: {{.*}} cannot go in a bundle
 
 // RUN: gpuprim-compile %s --target=xe-hpc -o %t.gpb --drop-assertions 2>&1 | count 0
 // RUN: gpuprim-compile %s --target=xe-hpc -o %t.gpb --drop-assertions --remarks 2>&1 \

@@ -47,10 +47,13 @@ func.func @bodies(%x: !t, %ids: tensor<?xi64>, %y: tensor<?xf32>, %scale: f32) -
     %1 = func.call @callee(%0) : (f32) -> f32
     linalg.yield %1 : f32
   }
-  // expected-remark @+1 {{its body holds a cf.assert, and a kernel cannot abort}}
+  // expected-remark @+1 {{its body holds a cf.assert that only some elements reach}}
   %check = linalg.map ins(%x : !t) outs(%x : !t) (%in: f32, %out: f32) {
     %0 = arith.cmpf one, %in, %scale : f32
-    cf.assert %0, "equal"
+    %1 = arith.cmpf ord, %in, %in : f32
+    scf.if %1 {
+      cf.assert %0, "equal"
+    }
     linalg.yield %in : f32
   }
   // expected-remark @+1 {{it gathers}}
@@ -105,6 +108,13 @@ func.func @shape_in_a_tensor(%x: !t, %shape: tensor<2xi64>) -> tensor<?x?xf32> {
   // expected-remark @+1 {{its shape is in a tensor that is made at run time}}
   %r = tensor.reshape %x(%shape) : (!t, tensor<2xi64>) -> tensor<?x?xf32>
   return %r : tensor<?x?xf32>
+}
+
+func.func @never_run(%x: !t) -> tensor<4xf32> {
+  %c6 = arith.constant 6 : index
+  // expected-remark @+1 {{it reads out of bounds}}
+  %r = tensor.extract_slice %x[%c6] [4] [1] : !t to tensor<4xf32>
+  return %r : tensor<4xf32>
 }
 
 // No launch can be made from these regions.

@@ -1,6 +1,8 @@
 // Finds the integers of a body that are affine functions of the index.
 #include "AffineForms.h"
 
+#include "gpuprim/Dialect/IR/IndexRules.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -33,17 +35,15 @@ bool AffineForms::isNatural(AffineExpr expr) const {
 }
 
 bool AffineForms::isManageable(AffineExpr expr) const {
-  int nodes = 0;
   bool isSmall = true;
   auto check = [&](int64_t number) {
     isSmall &= number >= -maxFormConstant && number <= maxFormConstant;
   };
   expr.walk([&](AffineExpr part) {
-    ++nodes;
     if (auto constant = dyn_cast<AffineConstantExpr>(part))
       check(constant.getValue());
   });
-  if (!isSmall || nodes > maxFormNodes)
+  if (!isSmall || countIndexNodes(expr) > maxFormNodes)
     return false;
   ::gpuprim::IndexExpr flat = draft.analyze(expr);
   check(flat.constant());

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -122,6 +123,17 @@ Status BodyTranslator::translateBranches(Operation *op) {
   return {};
 }
 
+Status BodyTranslator::translateAssertion(Operation *op) {
+  if (limits.dropAssertions)
+    return {};
+  if (!isa<linalg::LinalgOp>(op->getParentOp()))
+    return makeError(
+        "its body holds a cf.assert that only some elements reach");
+  auto assertion = cast<cf::AssertOp>(op);
+  draft.require(get(assertion.getArg()), assertion.getMsgAttr());
+  return {};
+}
+
 Status BodyTranslator::translateAffine(Operation *op, AffineMap map,
                                        int depth) {
   // The planner computes this in fewer bits, and once for all lanes.
@@ -158,12 +170,8 @@ Status BodyTranslator::translate(Operation *op, int depth) {
   }
   if (isa<scf::IfOp>(op))
     return translateBranches(op);
-  if (isa<cf::AssertOp>(op)) {
-    if (limits.dropAssertions)
-      return {};
-    return makeError("its body holds a cf.assert, and a kernel cannot abort; "
-                     "drop-assertions takes it without the check");
-  }
+  if (isa<cf::AssertOp>(op))
+    return translateAssertion(op);
   if (!isArithOrMath(op))
     return makeError("its body holds ", op->getName().getStringRef().str());
   SmallVector<Value> results = emitScalarOp(draft, op, getOperands(op, depth));

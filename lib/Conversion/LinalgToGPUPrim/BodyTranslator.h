@@ -29,6 +29,7 @@ private:
   Value passAsTensor(Value scalar);
   Status translateExtract(Operation *op);
   Status translateBranches(Operation *op);
+  Status translateAssertion(Operation *op);
   Status translateAffine(Operation *op, AffineMap map, int depth);
 
   Draft &draft;

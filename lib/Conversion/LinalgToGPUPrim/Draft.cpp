@@ -6,12 +6,33 @@
 #include "gpuprim/Dialect/IR/AffineIndex.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 namespace mlir::gpuprim {
 
 using ::gpuprim::IndexExpr;
+
+/// Aborts with `message` unless all of the tensor `flags` is true.
+static void assertAll(OpBuilder &host, Value flags, StringAttr message) {
+  Location loc = flags.getLoc();
+  Value all = arith::ConstantOp::create(
+      host, loc,
+      DenseElementsAttr::get(RankedTensorType::get({}, host.getI1Type()),
+                             true));
+  auto conjoin = [](OpBuilder &body, Location loc, ValueRange pair) {
+    Value both = arith::AndIOp::create(body, loc, pair[0], pair[1]);
+    linalg::YieldOp::create(body, loc, both);
+  };
+  auto dims = llvm::to_vector(llvm::seq(getTensorType(flags).getRank()));
+  all = linalg::ReduceOp::create(host, loc, flags, all, dims, conjoin)
+            .getResult(0);
+  cf::AssertOp::create(host, loc,
+                       tensor::ExtractOp::create(host, loc, all, ValueRange()),
+                       message);
+}
 
 Draft::Draft(ValueRange results, ArrayRef<OpFoldResult> shape, Sizes &sizes)
     : FusedBuilder(results.front().getLoc()), results(results), shape(shape),
@@ -118,16 +139,24 @@ Value Draft::choose(ArrayRef<AffineExpr> where, Value inside, Value outside) {
                                  inside, outside);
 }
 
+void Draft::require(Value holds, StringAttr message) {
+  conditions.push_back(holds);
+  messages.push_back(message);
+}
+
 void Draft::yield(ValueRange elements) {
   SmallVector<Value> unknown;
   for (auto [dim, extent] : llvm::enumerate(shape))
     if (getType().isDynamicDim(dim))
       unknown.push_back(sizes.materialize(extent));
-  SmallVector<Value> outputs;
-  for (Value result : results)
-    outputs.push_back(tensor::EmptyOp::create(sizes.getBuilder(), getLoc(),
-                                              result.getType(), unknown));
-  op = finish(results.front().getDefiningOp(), outputs, elements,
+  SmallVector<Type> types(ValueRange(results).getTypes());
+  types.append(conditions.size(), getType().clone(getI1Type()));
+  auto outputs = llvm::map_to_vector(types, [&](Type type) -> Value {
+    return tensor::EmptyOp::create(sizes.getBuilder(), getLoc(), type, unknown);
+  });
+  SmallVector<Value> stored(elements);
+  stored.append(conditions);
+  op = finish(results.front().getDefiningOp(), outputs, stored,
               symbols.getArrayRef());
 }
 
@@ -136,8 +165,11 @@ void Draft::commit() {
   for (Value output : op.getOutputs())
     output.getDefiningOp()->moveBefore(results.front().getDefiningOp());
   op->moveBefore(results.front().getDefiningOp());
-  for (auto [result, fused] : llvm::zip_equal(results, op.getResults()))
+  for (auto [result, fused] : llvm::zip(results, op.getResults()))
     result.replaceAllUsesWith(fused);
+  for (auto [flags, message] :
+       llvm::zip_equal(op.getResults().take_back(messages.size()), messages))
+    assertAll(sizes.getBuilder(), flags, message);
 }
 
 } // namespace mlir::gpuprim

@@ -42,6 +42,11 @@ public:
   /// `inside` where the constraints hold, and else `outside`.
   Value choose(ArrayRef<AffineExpr> where, Value inside, Value outside);
 
+  /// Notes that `holds` must be true for every element. A kernel cannot abort,
+  /// so it stores the flags, and the host checks them.
+  void require(Value holds, StringAttr message);
+  bool hasAssertions() const { return !messages.empty(); }
+
   /// Creates the op, as yet unused, with an element for each result.
   void yield(ValueRange elements);
 
@@ -61,6 +66,8 @@ private:
   MixedShape shape;
   Sizes &sizes;
   SetVector<Value> symbols;
+  SmallVector<Value> conditions;
+  SmallVector<StringAttr> messages;
   FusedOp op;
 };
 

@@ -105,6 +105,11 @@ private:
             << "left " << op->getName() << ": " << status.error().message;
       return;
     }
+    if (remarks && llvm::any_of(job.drafts, std::mem_fn(&Draft::hasAssertions)))
+      emitRemark(op->getLoc())
+          << "left the cf.assert of " << op->getName()
+          << " to the host, since a kernel cannot abort; drop-assertions "
+             "removes it";
     sizes.enforceRules();
     for (Draft &draft : job.drafts)
       draft.commit();

@@ -2,6 +2,7 @@
 #include "KernelLimits.h"
 
 #include "gpuprim/Dialect/IR/Attributes.h"
+#include "gpuprim/Dialect/IR/IndexRules.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -55,6 +56,23 @@ bool worksOn(Operation *op, Type type) {
   return !type.isF64() || worksOnF64(op);
 }
 
+/// Upstream verifies neither of these, and the op may be in code that never
+/// runs.
+Status checkReads(FusedOp op, unsigned input) {
+  ArrayRef<int64_t> space = op.getIterationType().getShape();
+  IntegerSet set = op.getSet(input);
+  GPUPRIM_TRY(checkIndexMap(op.getMap(input), space));
+  if (set)
+    GPUPRIM_TRY(checkIndexMap(getConstraintMap(set), space));
+  for (auto [expr, extent] :
+       llvm::zip_equal(op.getMap(input).getResults(),
+                       getTensorType(op.getInputs()[input]).getShape()))
+    if (ShapedType::isStatic(extent) &&
+        findIndexOutside(expr, extent, set, space))
+      return makeError("it reads out of bounds");
+  return {};
+}
+
 } // namespace
 
 Status KernelLimits::checkReadable(Type type) const {
@@ -92,8 +110,15 @@ Status KernelLimits::checkScalarOp(Operation *op) const {
 }
 
 Status KernelLimits::check(FusedOp op) const {
-  for (Type type : op.getInputs().getTypes())
+  for (auto [input, type] : llvm::enumerate(op.getInputs().getTypes())) {
     GPUPRIM_TRY(checkInput(type));
+    GPUPRIM_TRY(checkReads(op, input));
+  }
+  ArrayRef<int64_t> space = op.getIterationType().getShape();
+  for (auto index : op.getBody()->getOps<IndexOp>())
+    GPUPRIM_TRY(checkIndexMap(index.getMap(), space));
+  for (auto inside : op.getBody()->getOps<InsideOp>())
+    GPUPRIM_TRY(checkIndexMap(getConstraintMap(inside.getSet()), space));
   for (Operation &scalar : *op.getBody())
     if (!isa<GPUPrimDialect>(scalar.getDialect()))
       GPUPRIM_TRY(checkScalarOp(&scalar));

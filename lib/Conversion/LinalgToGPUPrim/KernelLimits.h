@@ -25,7 +25,7 @@ struct KernelLimits {
   ::gpuprim::Target target;
   /// Whether whoever else sees a 4-bit tensor takes two elements to a byte.
   bool packedNibbles;
-  /// Whether a body may lose its `cf.assert`s, since a kernel cannot abort.
+  /// Whether a body loses its `cf.assert`s, which the host would else make.
   bool dropAssertions;
 };
 
