@@ -78,8 +78,8 @@ LogicalResult readSizes(gpu::GPUFuncOp kernel, KernelInfo &info) {
   if (shared.empty())
     return success();
   auto slm = cast<MemRefType>(shared.front().getType());
-  if (!slm.hasStaticShape() || !slm.getElementType().isInteger(8) ||
-      slm.getNumElements() == 0)
+  if (slm.getRank() != 1 || !slm.hasStaticShape() ||
+      !slm.getElementType().isInteger(8) || slm.getNumElements() == 0)
     return kernel.emitError("workgroup memory must be a fixed, positive number "
                             "of i8, but got ")
            << slm;

@@ -18,24 +18,30 @@ TARGETS = ["gen9", "xe-hpg", "xe-hpc", "sm_90", "sm_90"]
 STAGES = [
     "--gpuprim-check-layouts",
     "--gpuprim-decompose",
-    "--gpuprim-import",
+    "--gpuprim-import=target={}",
     "--gpuprim-fuse",
-    "--gpuprim-assign-buffers",
+    "PLACE",
     "--convert-gpuprim-to-gpu=target={}",
     "--gpuprim-expand-numerics",
     "--gpuprim-serialize-kernels",
+    "--gpuprim-lower-launches",
 ]
+# What takes the place of PLACE: for a bundle, and for another compiler's module.
+PLACERS = ["--gpuprim-assign-buffers", "--gpuprim-outline"]
 SIZES = [0, 1, 2, 3, 7, 16, 33, 2**31 - 1, 2**31, 2**32, 2**40 + 1, 2**56, 2**63 - 1]
 INTEGERS = ["i1", "i4", "ui4", "i8", "ui8", "si8", "i16", "i32", "i64", "i128", "index"]
 FLOATS = ["f16", "bf16", "f32", "f64", "f128", "f8E5M2", "f8E8M0FNU", "f4E2M1FN"]
 INDICES = ["0", "-{}", "({} floordiv 3)", "({} mod 5)", f"({{}} * {2**62})", "s0"]
 
 # What to replace, and by what. With no list, by another match in the same text.
+# MLIR's own parser crashes on a huge vector, and on an array of `index`.
 RULES = [
-    (r"(?<=[<x])(\d+|\?)(?=x)", [*SIZES, "?", "?", "?"]),
+    (r"(?<!vector<)(?<=[<x])(\d+|\?)(?=x)", [*SIZES, *["?"] * 6]),
+    # An extent together with the sizes and offsets that must agree with it.
+    (r"(?<!vector<)(?<=[<x \[(])[2-9]\d*(?![\d.])", SIZES),
     (r"(?<=[ \[(])-?\d+(?![\w.])", [*SIZES, -1, -(2**63), "?"]),
     (
-        r"(?<=[ <x(])(u?i\d+|b?f\d+(E\w+)?|index)\b",
+        r"(?<!array<)(?<=[ <x(])(u?i\d+|b?f\d+(E\w+)?|index)\b",
         [*INTEGERS, *FLOATS, "complex<f32>"],
     ),
     (r"(?<=<)(\d+x|\?x)", ["", "1x{}", "{}2x", "0x{}"]),
@@ -87,23 +93,24 @@ def report(command, ran, module):
 
 
 def read_seeds(checkout):
-    """Each function alone, unless it has kernels."""
+    """Each function alone, unless it refers to others."""
     paths = sorted(
         [*checkout.glob("test/**/*.mlir"), *checkout.glob("examples/*.mlir")]
     )
     seeds = []
     for module in apply([], [path.read_text() for path in paths]):
         functions = re.findall(r"(?ms)^  func\.func [^\n]*\{\n.*?^  \}\n", module)
-        seeds += [module] if "gpu.module" in module else functions
+        seeds += [module] if re.search(r"gpu\.module|call @", module) else functions
     return [seed for seed in seeds if len(seed) < 8000]
 
 
 def run_round(seeds, draw):
     target = draw.choice(TARGETS)
-    stages = [stage.format(target) for stage in STAGES]
+    placer = draw.choice(PLACERS)
+    stages = [stage.format(target).replace("PLACE", placer) for stage in STAGES]
     # Mutating what some stages leave imitates hand-written kernels and launches.
-    start = draw.choice([0, 0, 0, 4, 5, 6, 7])
-    sources = apply(stages[:start], draw.sample(seeds, 12))
+    start = draw.choice([0, 0, 0, 0, 0, 2, 4, 4, 5, 6, 7, 8])
+    sources = apply(stages[:start], draw.sample(seeds, 6 if start else 30))
     mutants = []
     for text in draw.choices(sources, k=MUTANTS_PER_ROUND) if sources else []:
         for _ in range(draw.choice([1, 1, 2])):

@@ -1,0 +1,96 @@
+# RUN: rm -rf %t && mkdir %t && cd %t && %python %s
+"""Files of version 1 keep their meaning, and newer or damaged ones are refused."""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+from harness import main, same
+
+KEPT = Path(__file__).parent / "Inputs" / "version1"
+
+
+def execute(*command):
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def succeed(*command):
+    ran = execute(*command)
+    assert ran.returncode == 0, ran.stderr
+    return ran.stdout
+
+
+def refuse(message, *command):
+    ran = execute(*command)
+    assert ran.returncode == 1 and message in ran.stderr, ran.stderr
+
+
+def call(bundle, function, argument, *flags, results=1):
+    np.save("x.npy", argument)
+    names = [f"result{number}.npy" for number in range(results)]
+    flags = [*flags, "--input=x.npy", *(f"--output={name}" for name in names)]
+    succeed("gpuprim-run", bundle, f"--function={function}", *flags)
+    return [np.load(name) for name in names]
+
+
+def check_values(bundle):
+    x = np.float32([[-9, -2, 0, 1, 2], [3, 50, 100, 120, 123]])
+    blocked, summed = call(bundle, "quantize", x, results=2)
+    same(blocked[0], np.uint8([[0, 0, 6, 10], [14, 0, 0, 0]]))
+    same(blocked[1], np.uint8([[8, 104, 206, 248], [255, 0, 0, 0]]))
+    same(summed[:10], x.astype(np.int8).ravel())
+    same(summed[12:].view(np.int32), np.int32([-128 * -8, -128 * 396]))
+
+    view = ["--dims=0:6", "--strides=0:2", "--offset=0:1"]
+    [whole] = call(bundle, "shuffle", np.arange(12, dtype=np.float32), *view)
+    same(whole, np.float32([0, 1, 2, 5, 4, 9, 6, 3, 8, 7, 10, 11]))
+    flags = ["--function=shuffle", "--input=x.npy", "--output=y.npy", *view[1:]]
+    refuse("group_size 2 must divide", "gpuprim-run", bundle, "--dims=0:5", *flags)
+
+    [padded] = call(bundle, "pad", np.int32([7, 8, 9]))
+    same(padded, np.int32([10, 11, 7, 8, 9]))
+
+
+def compile_to(bundle, source):
+    succeed("gpuprim-compile", source, "--target=xe-hpc", "-o", bundle)
+    return Path(bundle).read_bytes()
+
+
+def test_bundle():
+    check_values(KEPT / "program.gpb")
+
+
+def test_text_and_bytecode():
+    from_text = compile_to("text.gpb", KEPT / "program.mlir")
+    assert compile_to("bytecode.gpb", KEPT / "program.mlirbc") == from_text
+    check_values("text.gpb")
+
+
+def test_each_op():
+    text = succeed("gpuprim-opt", KEPT / "ops.mlir")
+    assert succeed("gpuprim-opt", KEPT / "ops.mlirbc") == text
+    succeed("gpuprim-opt", KEPT / "ops.mlir", "--emit-bytecode", "-o", "new.mlirbc")
+    assert succeed("gpuprim-opt", "new.mlirbc") == text
+
+
+def test_newer_bytecode():
+    # A section of kind 7 and length 1, then the version. N is stored as 2N + 1.
+    version1, version2 = b"\x07\x03\x03", b"\x07\x03\x05"
+    bytecode = (KEPT / "program.mlirbc").read_bytes()
+    Path("newer.mlirbc").write_bytes(bytecode.replace(version1, version2, 1))
+    message = "version 2 of the gpuprim dialect, but this release reads version 1"
+    refuse(message, "gpuprim-compile", "newer.mlirbc", "--target=xe2", "--explain")
+
+
+def test_newer_and_damaged_bundles():
+    bundle = (KEPT / "program.gpb").read_bytes()
+    for message, changed in [
+        ("has format version 2", bundle[:8] + b"\2" + bundle[9:]),
+        ("is cut short", bundle[:-1]),
+        ("is damaged", bundle[:999] + bytes([bundle[999] ^ 1]) + bundle[1000:]),
+    ]:
+        Path("bad.gpb").write_bytes(changed)
+        refuse(f"bad.gpb: the bundle {message}", "gpuprim-run", "bad.gpb")
+
+
+main(globals())
