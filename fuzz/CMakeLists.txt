@@ -1,4 +1,4 @@
-# gpuprim_add_fuzzer(SUBJECT SEED_FOLDER library...)
+# gpuprim_add_fuzzer(SUBJECT SEED_FOLDERS library...)
 # A fuzzer links only in a build that is instrumented for it. Elsewhere it is
 # just compiled, so that it keeps up with the code and gets linted.
 function(gpuprim_add_fuzzer subject seeds)
@@ -21,7 +21,7 @@ set(GPUPRIM_FUZZ_SECONDS 1 CACHE STRING "How long the test of each fuzzer runs")
 set(seeds ${CMAKE_CURRENT_SOURCE_DIR}/seeds)
 set(flatbuffers ${CMAKE_CURRENT_BINARY_DIR}/flatbuffers)
 
-gpuprim_add_fuzzer(Bundle ${flatbuffers} GPUPrimRuntime)
+gpuprim_add_fuzzer(Bundle "${flatbuffers};${seeds}/Bundle" GPUPrimRuntime)
 gpuprim_add_fuzzer(Log ${seeds}/Log GPUPrimBenchReference)
 gpuprim_add_fuzzer(Npy ${seeds}/Npy GPUPrimNpy)
 gpuprim_add_fuzzer(Problem ${seeds}/Problem GPUPrimBenchReference)

@@ -26,19 +26,22 @@ struct Envelope {
     return wrap(builder.GetBufferPointer(), builder.GetSize());
   }
 
-  template <typename Contents>
-  Result<Contents> unpack(std::string_view file) const {
-    using Table = typename Contents::TableType;
+  /// `isSound` checks what FlatBuffers' verifier does not.
+  template <typename Contents, typename Table = typename Contents::TableType>
+  Result<Contents> unpack(std::string_view file,
+                          bool (*isSound)(const Table &) = nullptr) const {
     Result<std::vector<uint8_t>> payload = unwrap(file);
     if (!payload)
       return payload.error().as(ErrorKind::InvalidData);
     flatbuffers::Verifier verifier(payload->data(), payload->size());
-    if (!verifier.VerifyBuffer<Table>(nullptr))
+    auto getRoot = [&] { return flatbuffers::GetRoot<Table>(payload->data()); };
+    if (!verifier.VerifyBuffer<Table>(nullptr) ||
+        (isSound && !isSound(*getRoot())))
       return makeError("the ", noun,
                        " is malformed: it does not fit the schema")
           .as(ErrorKind::InvalidData);
     Contents contents;
-    flatbuffers::GetRoot<Table>(payload->data())->UnPackTo(&contents);
+    getRoot()->UnPackTo(&contents);
     return contents;
   }
 
