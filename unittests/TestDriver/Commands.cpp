@@ -157,7 +157,6 @@ void appendLaunch(ze_command_list_handle_t list, ze_kernel_handle_t handle,
                   uint32_t waitCount, ze_event_handle_t *waits) {
   CommandBuilder builder(list, signal, waitCount, waits);
   std::shared_ptr<Kernel> kernel = builder.use(get<Kernel>(handle));
-  kernel->claim();
   kernel->claimant = {};
   checkLaunch(*kernel, *builder.list, *grid);
   builder.appendWork([code = kernel->code, groups = grid->groupCountX,

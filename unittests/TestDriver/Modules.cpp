@@ -148,7 +148,10 @@ void setGroupSize(ze_kernel_handle_t handle, uint32_t x, uint32_t y,
 void setArgument(ze_kernel_handle_t handle, uint32_t index, size_t size,
                  const void *value) {
   std::shared_ptr<Kernel> kernel = get<Kernel>(handle);
-  kernel->claim();
+  std::thread::id self = std::this_thread::get_id();
+  std::thread::id last = std::exchange(kernel->claimant, self);
+  violateIf(last != std::thread::id() && last != self,
+            "another thread is setting the kernel's arguments");
   violateIf(index >= kernel->arguments.size(), "there is no such argument");
   violateIf(size != kernel->entry.parameters[index].bytes || size > 8,
             "an argument has the wrong size");
@@ -172,12 +175,6 @@ void describeKernel(ze_kernel_handle_t handle, ze_kernel_properties_t *out) {
 }
 
 } // namespace
-
-void Kernel::claim() {
-  std::thread::id last = std::exchange(claimant, std::this_thread::get_id());
-  violateIf(last != std::thread::id() && last != claimant,
-            "another thread is setting the kernel's arguments");
-}
 
 GPUPRIM_TABLE(Module, ze_module_dditable_t) {
   GPUPRIM_OFFER(Module, Create, createModule);

@@ -22,8 +22,6 @@ struct Kernel : Object {
   static constexpr std::string_view kindName = "kernel";
 
   const Module &getModule() const { return static_cast<Module &>(*parent); }
-  /// Notes that this thread sets the kernel up, which no other may be doing.
-  void claim();
 
   EntryPoint entry;
   /// Null if the driver computes nothing.
