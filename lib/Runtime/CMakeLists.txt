@@ -36,6 +36,6 @@ target_include_directories(GPUPrimRuntime SYSTEM PRIVATE
   ${GPUPRIM_OPENCL_INCLUDE_DIR} ${GPUPRIM_LEVEL_ZERO_INCLUDE_DIR})
 
 if(GPUPRIM_OPENCL_CPU_RUNTIME)
-  set_property(SOURCE OpenCL/Discovery.cpp PROPERTY COMPILE_DEFINITIONS
+  target_compile_definitions(GPUPrimRuntime PRIVATE
     "GPUPRIM_OPENCL_CPU_RUNTIME=\"${GPUPRIM_OPENCL_CPU_RUNTIME}\"")
 endif()
