@@ -55,14 +55,20 @@ class RandomGraph(Graph):
         if x.shape == tuple(shape):
             return x
         spare = np.subtract(x.shape, shape)
-        return self.slice(x, [(self.number(0, s), n, 1) for s, n in zip(spare, shape, strict=True)])
+        return self.slice(
+            x, [(self.number(0, s), n, 1) for s, n in zip(spare, shape, strict=True)]
+        )
 
     def window(self, x):
         window = along(x, 0, 0, Late(x.shape[0]) if x.dynamic[0] else x.shape[0])
         for dim in self.random.choices(range(len(x.shape)), k=2):
             step = self.number(1, self.random.choice([1, 1, 3]))
             offset = self.number(0, self.random.choice([0, x.shape[dim] - 1]))
-            window[dim] = (offset, self.number(1, (x.shape[dim] - offset - 1) // step + 1), step)
+            window[dim] = (
+                offset,
+                self.number(1, (x.shape[dim] - offset - 1) // step + 1),
+                step,
+            )
         return window
 
     def step_unary(self, x):
@@ -71,7 +77,9 @@ class RandomGraph(Graph):
                    %n = arith.index_cast %i : index to i32
                    %square = arith.muli %a, %a : i32
                    %r = arith.addi %square, %n : i32"""
-        return self.elementwise(body, x.value**2 + np.indices(x.shape, np.int32)[dim], x)
+        return self.elementwise(
+            body, x.value**2 + np.indices(x.shape, np.int32)[dim], x
+        )
 
     def step_binary(self, x):
         shape = [1 if self.random.random() < 0.1 else n for n in x.shape]
@@ -84,8 +92,14 @@ class RandomGraph(Graph):
 
     def step_slice(self, x):
         window = self.window(x)
-        units = [d for d, (_, n, _) in enumerate(window) if n == 1 and not isinstance(n, Late)]
-        return self.slice(x, window, units[0] if len(units) == 1 < len(window) else None)
+        units = [
+            d
+            for d, (_, n, _) in enumerate(window)
+            if n == 1 and not isinstance(n, Late)
+        ]
+        return self.slice(
+            x, window, units[0] if len(units) == 1 < len(window) else None
+        )
 
     def step_insert(self, x):
         x = self.random.choice([x, self.tensors[0]])
@@ -118,14 +132,22 @@ class RandomGraph(Graph):
         if dim + 1 < len(x.shape) and self.random.random() < 0.6:
             return self.join_dims(x, dim)
         factors = [n for n in (1, 2, 3, 4, 6) if x.shape[dim] % n == 0]
-        return self.split_dim(x, dim, self.random.choice(factors)) if len(x.shape) < 4 else None
+        return (
+            self.split_dim(x, dim, self.random.choice(factors))
+            if len(x.shape) < 4
+            else None
+        )
 
     def run(self):
         results = [self.tensors[-1]]
         results += self.random.choices(self.tensors, k=self.random.randint(0, 3))
         ties = {}
         for number, result in enumerate(results):
-            alike = [x for x in self.arguments if (x.type, x.shape) == (result.type, result.shape)]
+            alike = [
+                x
+                for x in self.arguments
+                if (x.type, x.shape) == (result.type, result.shape)
+            ]
             if alike and self.random.random() < 0.7:
                 ties.setdefault(alike[0], number)
         self.check(results, ties, ["--no-fuse"] * (self.random.random() < 0.15))

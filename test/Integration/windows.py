@@ -107,7 +107,8 @@ def test_division_by_what_is_not_there():
 def test_concat_of_nibbles():
     program = Program("""
       func.func @f(%a: tensor<3xi4>, %b: tensor<5xi4>) -> tensor<8xf32> {
-        %both = tensor.concat dim(0) %a, %b : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
+        %both = tensor.concat dim(0) %a, %b
+            : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
         %r = gpuprim.reorder %both : tensor<8xi4> -> tensor<8xf32>
         return %r : tensor<8xf32>
       }""")

@@ -43,24 +43,23 @@ Value convertElement(OpBuilder &builder, Value value, Type to) {
       builder.createOrFold<arith::BitcastOp>(loc, nibble, value));
 }
 
-/// The argument that the host's function wants `result` in, or null.
-Value findTiedArgument(Value result) {
-  auto function =
-      dyn_cast<func::FuncOp>(result.getParentBlock()->getParentOp());
-  if (!function || !result.getParentBlock()->isEntryBlock())
-    return nullptr;
-  for (OpOperand &use : result.getUses()) {
-    if (!isa<func::ReturnOp>(use.getOwner()))
-      continue;
-    for (BlockArgument argument : function.getArguments()) {
-      auto tie = function.getArgAttrOfType<IntegerAttr>(argument.getArgNumber(),
-                                                        tiedAttrName);
-      if (tie && tie.getValue() == use.getOperandNumber() &&
-          argument.getType() == result.getType())
-        return argument;
-    }
-  }
-  return nullptr;
+/// By result number, the arguments that the host's function ties to them.
+DenseMap<uint64_t, Value> findTies(Block &block) {
+  DenseMap<uint64_t, Value> ties;
+  auto function = dyn_cast<func::FuncOp>(block.getParentOp());
+  if (!function || !block.isEntryBlock())
+    return ties;
+  for (BlockArgument argument : function.getArguments())
+    if (auto tie = function.getArgAttrOfType<IntegerAttr>(
+            argument.getArgNumber(), tiedAttrName))
+      ties.try_emplace(tie.getValue().getLimitedValue(UINT_MAX), argument);
+  return ties;
+}
+
+/// Only `gpuprim.tied` lets a run write a function's argument.
+bool isParameter(Value value) {
+  return isa<BlockArgument>(value) &&
+         isa<func::FuncOp>(value.getParentBlock()->getParentOp());
 }
 
 class RunCloner {
@@ -206,8 +205,39 @@ private:
                            : copy(tensor, argument));
   }
 
+  /// The argument that the host's function wants `result` in, or null.
+  Value findTiedArgument(Value result) {
+    for (OpOperand &use : result.getUses()) {
+      if (!isa<func::ReturnOp>(use.getOwner()))
+        continue;
+      if (!ties)
+        ties = findTies(*result.getParentBlock());
+      Value argument = ties->lookup(use.getOperandNumber());
+      if (argument && argument.getType() == result.getType())
+        return argument;
+    }
+    return nullptr;
+  }
+
+  /// The host's tensor that `result` is with some windows replaced, or null.
+  /// Bufferization copies it only if it is still needed.
+  Value findUpdatedTensor(Value result) const {
+    Value base = result;
+    while (getWindowWriter(base.getDefiningOp()) &&
+           runs.find(base.getDefiningOp()) == runs.find(result.getDefiningOp()))
+      base = base.getDefiningOp<tensor::InsertSliceOp>().getDest();
+    auto port = positions.find(base);
+    bool isWritable = port != positions.end() &&
+                      arguments[port->second].kind == Port::Kind::Tensor &&
+                      !arguments[port->second].written && !isParameter(base);
+    return isWritable && !runs.staysOnDevice(result) ? base : nullptr;
+  }
+
   void addResult(Value result) {
-    if (Value tied = findTiedArgument(result)) {
+    Value tied = findTiedArgument(result);
+    if (!tied)
+      tied = findUpdatedTensor(result);
+    if (tied) {
       unsigned port = getTensorPort(tied);
       RankedTensorType type = arguments[port].type;
       // The gaps must come back as they were.
@@ -262,6 +292,7 @@ private:
   SmallVector<Port> newResults;
   /// From a host value to its place among `arguments`.
   DenseMap<Value, unsigned> positions;
+  std::optional<DenseMap<uint64_t, Value>> ties;
   SmallVector<Value> returned;
   bool hasAdapters = false;
 };

@@ -50,7 +50,9 @@ def insertions(count: int) -> Steps:
 
 def print_function(arguments: list[str], steps: Steps, results: list[str]) -> None:
     types = ", ".join(["!t"] * len(results))
-    print(f"func.func @main({', '.join(f'{a}: !t' for a in arguments)}) -> ({types}) {{")
+    print(
+        f"func.func @main({', '.join(f'{a}: !t' for a in arguments)}) -> ({types}) {{"
+    )
     print(*steps, sep="\n")
     print(f"return {', '.join(results)} : {types}\n}}")
 

@@ -1,4 +1,4 @@
-"""Writes a function in linalg and tensor ops, and evaluates it with NumPy as it goes."""
+"""Writes a function in linalg and tensor ops, and evaluates it with NumPy."""
 
 import math
 from dataclasses import dataclass
@@ -27,7 +27,12 @@ class Tensor:
     @property
     def type(self):
         dims = zip(self.shape, self.dynamic, strict=True)
-        return "tensor<" + "".join("?x" if d else f"{n}x" for n, d in dims) + self.element + ">"
+        return (
+            "tensor<"
+            + "".join("?x" if d else f"{n}x" for n, d in dims)
+            + self.element
+            + ">"
+        )
 
 
 def listed(items):
@@ -54,13 +59,19 @@ class Graph:
         indices = [
             [
                 "0" if n == 1 and not late and full != 1 else dim
-                for dim, n, late, full in zip(dims, x.shape, x.dynamic, value.shape, strict=True)
+                for dim, n, late, full in zip(
+                    dims, x.shape, x.dynamic, value.shape, strict=True
+                )
             ]
             for x in inputs
         ]
-        maps = [f"affine_map<({listed(dims)}) -> ({listed(i)})>" for i in [*indices, dims]]
+        maps = [
+            f"affine_map<({listed(dims)}) -> ({listed(i)})>" for i in [*indices, dims]
+        ]
         out = self._empty(value, inputs[0].dynamic)
-        scalars = [f"%{name}: {x.element}" for name, x in zip("ab", inputs, strict=False)]
+        scalars = [
+            f"%{name}: {x.element}" for name, x in zip("ab", inputs, strict=False)
+        ]
         return self._add(
             out,
             f"""linalg.generic {{indexing_maps = [{listed(maps)}],
@@ -76,12 +87,18 @@ class Graph:
         out = self._empty(value, dynamic)
         number = self._emit(f"arith.constant {value.flat[0]} : {out.element}")
         ins = f"ins({number} : {out.element})"
-        return self._add(out, f"linalg.fill {ins} outs({self._operands([out])}) -> {out.type}")
+        return self._add(
+            out, f"linalg.fill {ins} outs({self._operands([out])}) -> {out.type}"
+        )
 
     def transpose(self, x, order):
-        out = self._empty(x.value.transpose(order), tuple(x.dynamic[dim] for dim in order))
+        out = self._empty(
+            x.value.transpose(order), tuple(x.dynamic[dim] for dim in order)
+        )
         operands = f"ins({self._operands([x])}) outs({self._operands([out])})"
-        return self._add(out, f"linalg.transpose {operands} permutation = {list(order)}")
+        return self._add(
+            out, f"linalg.transpose {operands} permutation = {list(order)}"
+        )
 
     def slice(self, x, window, drop=None):
         """`window` has an offset, a size and a step for each dim."""
@@ -92,7 +109,9 @@ class Graph:
             del dynamic[drop]
         out = Tensor("", value, tuple(dynamic))
         place = self._window(window)
-        return self._add(out, f"tensor.extract_slice {x.name}{place} : {x.type} to {out.type}")
+        return self._add(
+            out, f"tensor.extract_slice {x.name}{place} : {x.type} to {out.type}"
+        )
 
     def insert(self, x, into, window):
         value = into.value.copy()
@@ -117,8 +136,12 @@ class Graph:
             late or any(isinstance(n, Late) for n in pair)
             for late, pair in zip(x.dynamic, widths, strict=True)
         ]
-        out = Tensor("", np.pad(x.value, widths, constant_values=number), tuple(dynamic))
-        low, high = (listed(map(self._index, side)) for side in zip(*widths, strict=True))
+        out = Tensor(
+            "", np.pad(x.value, widths, constant_values=number), tuple(dynamic)
+        )
+        low, high = (
+            listed(map(self._index, side)) for side in zip(*widths, strict=True)
+        )
         filler = self._emit(f"arith.constant {number} : {x.element}")
         return self._add(
             out,
@@ -130,12 +153,18 @@ class Graph:
 
     def split_dim(self, x, dim, *inner):
         outer = x.shape[dim] // math.prod(inner)
-        shape = [Late(n) if late else n for n, late in zip(x.shape, x.dynamic, strict=True)]
+        shape = [
+            Late(n) if late else n for n, late in zip(x.shape, x.dynamic, strict=True)
+        ]
         shape[dim : dim + 1] = [Late(outer) if x.dynamic[dim] else outer, *inner]
-        out = Tensor("", x.value.reshape(shape), tuple(isinstance(n, Late) for n in shape))
+        out = Tensor(
+            "", x.value.reshape(shape), tuple(isinstance(n, Late) for n in shape)
+        )
         groups = group_dims(len(shape), dim, len(inner) + 1)
         sizes = f"output_shape [{listed(map(self._index, shape))}]"
-        text = f"tensor.expand_shape {x.name} {groups} {sizes} : {x.type} into {out.type}"
+        text = (
+            f"tensor.expand_shape {x.name} {groups} {sizes} : {x.type} into {out.type}"
+        )
         return self._add(out, text)
 
     def join_dims(self, x, dim):
@@ -143,7 +172,9 @@ class Graph:
         shape = [math.prod(x.shape[part] for part in group) for group in groups]
         dynamic = [any(x.dynamic[part] for part in group) for group in groups]
         out = Tensor("", x.value.reshape(shape), tuple(dynamic))
-        return self._add(out, f"tensor.collapse_shape {x.name} {groups} : {x.type} into {out.type}")
+        return self._add(
+            out, f"tensor.collapse_shape {x.name} {groups} : {x.type} into {out.type}"
+        )
 
     def cast(self, x, dynamic):
         out = Tensor("", x.value, tuple(dynamic))
@@ -154,10 +185,12 @@ class Graph:
     def get_text(self, results, ties=None):
         """`ties` gives the result that an argument holds."""
         arguments = [
-            f"{x.name}: {x.type}" + (f" {{gpuprim.tied = {ties[x]}}}" if x in (ties or {}) else "")
+            f"{x.name}: {x.type}"
+            + (f" {{gpuprim.tied = {ties[x]}}}" if x in (ties or {}) else "")
             for x in self.arguments
         ]
-        head = f"func.func @f({listed(arguments)}) -> ({listed(x.type for x in results)}) {{"
+        types = listed(x.type for x in results)
+        head = f"func.func @f({listed(arguments)}) -> ({types}) {{"
         return "\n".join([head, *self._lines, f"return {self._operands(results)}", "}"])
 
     def check(self, results, ties=None, flags=()):
@@ -165,7 +198,9 @@ class Graph:
         text = self.get_text(results, ties)
         program = Program(text, *flags)
         actual = program.run(*(x.value for x in self.arguments))
-        for got, result in zip(actual if len(results) > 1 else [actual], results, strict=True):
+        for got, result in zip(
+            actual if len(results) > 1 else [actual], results, strict=True
+        ):
             same(got, result.value, f"{result.name} of\n{text}")
         return program
 
@@ -184,11 +219,17 @@ class Graph:
         return self._emit(f"arith.muli %one, {constant} : index")
 
     def _window(self, window):
-        return " ".join(f"[{listed(map(self._index, part))}]" for part in zip(*window, strict=True))
+        return " ".join(
+            f"[{listed(map(self._index, part))}]" for part in zip(*window, strict=True)
+        )
 
     def _empty(self, value, dynamic):
         out = Tensor("", value, dynamic)
-        sizes = [self._index(Late(n)) for n, late in zip(out.shape, dynamic, strict=True) if late]
+        sizes = [
+            self._index(Late(n))
+            for n, late in zip(out.shape, dynamic, strict=True)
+            if late
+        ]
         return self._add(out, f"tensor.empty({listed(sizes)}) : {out.type}")
 
     @staticmethod
@@ -202,16 +243,25 @@ class Late(int):
 
 
 def to_slices(window):
-    return tuple(slice(offset, offset + size * step, step) for offset, size, step in window)
+    return tuple(
+        slice(offset, offset + size * step, step) for offset, size, step in window
+    )
 
 
 def group_dims(rank, first, count):
     joined = list(range(first, first + count))
-    return [[d] for d in range(first)] + [joined] + [[d] for d in range(first + count, rank)]
+    return (
+        [[d] for d in range(first)]
+        + [joined]
+        + [[d] for d in range(first + count, rank)]
+    )
 
 
 def along(x, dim, offset, size, step=1):
     """A window that spans every dim of `x` but one."""
-    window = [(0, Late(n) if late else n, 1) for n, late in zip(x.shape, x.dynamic, strict=True)]
+    window = [
+        (0, Late(n) if late else n, 1)
+        for n, late in zip(x.shape, x.dynamic, strict=True)
+    ]
     window[dim] = (offset, size, step)
     return window
