@@ -17,8 +17,11 @@ Result<void *> Session::allocate(int64_t bytes, runtime::MemoryKind kind) {
 
 Status Session::release(void *memory) {
   std::lock_guard lock(mutex);
-  if (memory && allocations.erase(reinterpret_cast<uintptr_t>(memory)) == 0)
+  auto entry = allocations.extract(reinterpret_cast<uintptr_t>(memory));
+  if (memory && !entry)
     return makeError("gpu.dealloc got memory that gpu.alloc did not give");
+  if (entry && isExiting)
+    abandoned.emplace_back(entry.mapped());
   return {};
 }
 
@@ -70,7 +73,21 @@ Status Session::launch(Module &module, int64_t groups,
 Status Session::wait() {
   std::lock_guard lock(mutex);
   ++statistics.waits;
-  return device.synchronize();
+  return isExiting ? Status() : device.synchronize();
+}
+
+void Session::unload(Module &module) {
+  std::lock_guard lock(mutex);
+  if (module.built && isExiting)
+    abandoned.emplace_back(*module.built);
+  module.built.reset();
+}
+
+void Session::beginExit() {
+  std::lock_guard lock(mutex);
+  // Nothing is left that could use the result.
+  (void)device.synchronize();
+  isExiting = true;
 }
 
 Statistics Session::getStatistics() {

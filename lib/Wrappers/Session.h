@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <variant>
 
 namespace gpuprim::wrappers {
 
@@ -38,6 +39,12 @@ public:
                 std::span<void *const> arguments);
   Status wait();
 
+  void unload(Module &module);
+
+  /// Waits a last time. A program's destructors run after its driver's, so from
+  /// now on what they free is left to the end of the process.
+  void beginExit();
+
   Statistics getStatistics();
 
 private:
@@ -49,6 +56,8 @@ private:
   /// By address.
   std::map<uintptr_t, runtime::Allocation> allocations;
   Statistics statistics;
+  bool isExiting = false;
+  std::vector<std::variant<runtime::Allocation, runtime::BareKernel>> abandoned;
 };
 
 } // namespace gpuprim::wrappers

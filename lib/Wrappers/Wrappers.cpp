@@ -45,11 +45,18 @@ bool isSet(const char *name) {
 /// destructors may still free memory after this library's have run.
 std::atomic<Session *> openSession = nullptr;
 
-Session &getSession() {
-  static Session *const session = openSession = new Session(*require(
+Session &openDevice() {
+  openSession = new Session(*require(
       runtime::Device::open(getSetting("GPUPRIM_DEVICE"),
                             {.buildQuickly = isSet("GPUPRIM_BUILD_QUICKLY")})));
-  return *session;
+  // Registered after the driver's handlers, so that it runs before them.
+  (void)std::atexit([] { openSession.load()->beginExit(); });
+  return *openSession;
+}
+
+Session &getSession() {
+  static Session &session = openDevice();
+  return session;
 }
 
 [[gnu::destructor]] void printStatistics() {
@@ -96,7 +103,11 @@ Module *mgpuModuleLoadJIT(const char *text, int32_t /*optimization*/) {
   return new Module{bundle::readLabel(text)};
 }
 
-void mgpuModuleUnload(Module *module) { delete module; }
+void mgpuModuleUnload(Module *module) {
+  if (openSession)
+    getSession().unload(*module);
+  delete module;
+}
 
 Module *mgpuModuleGetFunction(Module *module, const char *name) {
   if (!module->source)
