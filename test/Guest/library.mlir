@@ -2,6 +2,7 @@
 // the library exits with the cause of any failure.
 // RUN: gpuprim-opt %s --gpuprim-pipeline=target=xe-hpc -o %t.mlir
 // RUN: FileCheck %s --check-prefix=CHAIN < %t.mlir
+// RUN: %python %S/../Target/Inputs/extract_binary.py < %t.mlir | spirv-val -
 // RUN: %{finish} %t.mlir -o %t.llvm
 // RUN: %{run} %t.llvm 2>&1 | FileCheck %s
 

@@ -78,8 +78,9 @@ func.func @interleaved(%in: !above, %even: !even, %odd: !odd) {
   %empty = tensor.empty() : !tile
   %twice = linalg.add ins(%x, %x : !tile, !tile) outs(%empty : !tile) -> !tile
   bufferization.materialize_in_destination %twice in writable %even : (!tile, !even) -> ()
-  %square = linalg.square ins(%x : !tile) outs(%empty : !tile) -> !tile
-  bufferization.materialize_in_destination %square in writable %odd : (!tile, !odd) -> ()
+  %old = bufferization.to_tensor %odd restrict writable : !odd to !tile
+  %square = linalg.square ins(%x : !tile) outs(%old : !tile) -> !tile
+  %new = bufferization.materialize_in_destination %square in %old : (!tile, !tile) -> !tile
   return
 }
 
@@ -92,6 +93,16 @@ func.func @stored_then_read(%m: !shifted) {
   %y = bufferization.to_tensor %m restrict : !shifted to !tile
   %square = linalg.square ins(%y : !tile) outs(%empty : !tile) -> !tile
   bufferization.materialize_in_destination %square in writable %m : (!tile, !shifted) -> ()
+  return
+}
+
+func.func @append(%cache: !shifted, %row: index) {
+  %old = bufferization.to_tensor %cache restrict writable : !shifted to !tile
+  %value = arith.constant -1.0 : f32
+  %empty = tensor.empty() : tensor<1x3xf32>
+  %entry = linalg.fill ins(%value : f32) outs(%empty : tensor<1x3xf32>) -> tensor<1x3xf32>
+  %new = tensor.insert_slice %entry into %old[%row, 0] [1, 3] [1, 1] : tensor<1x3xf32> into !tile
+  bufferization.materialize_in_destination %new in writable %cache : (!tile, !shifted) -> ()
   return
 }
 
@@ -115,6 +126,9 @@ func.func @main() {
   call @print_and_reset(%m) : (!whole) -> ()
   %above = memref.subview %m[0, 4] [3, 3] [1, 1] : !whole to !above
   call @interleaved(%above, %even, %odd) : (!above, !even, !odd) -> ()
+  call @print_and_reset(%m) : (!whole) -> ()
+  %c1 = arith.constant 1 : index
+  call @append(%shifted, %c1) : (!shifted, index) -> ()
   call @print_and_reset(%m) : (!whole) -> ()
   call @stored_then_read(%shifted) : (!shifted) -> ()
   call @print_and_reset(%m) : (!whole) -> ()

@@ -8,8 +8,8 @@
 
 // UNKNOWN: unknown target 'xe9'; the targets are gen9,
 
-// CHECK: gpu.launch_func async [%{{.*}}] @[[BINARY:[^:]*]]::
-// CHECK: gpu.binary @[[BINARY]] 
+// CHECK: gpu.binary @[[BINARY:[^ ]*]]
+// CHECK: gpu.launch_func async [%{{.*}}] @[[BINARY]]::
 func.func @transpose(%x: tensor<64x96xf32>) -> tensor<64x96xf32, #gpuprim.layout<ba>> {
   %r = gpuprim.reorder %x : tensor<64x96xf32> -> tensor<64x96xf32, #gpuprim.layout<ba>>
   return %r : tensor<64x96xf32, #gpuprim.layout<ba>>

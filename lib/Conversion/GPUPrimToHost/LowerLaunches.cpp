@@ -26,10 +26,10 @@ namespace {
 using KernelInfos = DenseMap<SymbolRefAttr, KernelInfo>;
 
 /// The `mgpu` functions are given a binary's bytes, and nothing else of it.
-void labelBinary(gpu::BinaryOp binary, KernelInfo info) {
+void labelBinary(gpu::BinaryOp binary, KernelInfo info, Operation *before) {
   std::string code = ::gpuprim::bundle::addLabel(toBundleKernel(info));
   info.code = code;
-  OpBuilder builder(binary);
+  OpBuilder builder(before);
   createKernelBinary(builder, binary.getLoc(), binary.getSymName(), info);
   binary.erase();
 }
@@ -50,7 +50,9 @@ FailureOr<KernelInfos> prepareBinaries(ModuleOp module,
     if (failed(info))
       return failure();
     infos[launch.getKernel()] = *info;
-    labelBinary(binary, *info);
+    // Upstream's verifier searches the module from its top for each launch.
+    labelBinary(binary, *info,
+                module.getBody()->findAncestorOpInBlock(*launches.front()));
   }
   return infos;
 }

@@ -1,6 +1,7 @@
 // Replaces each run of gpuprim's ops by a call to a function on buffers.
 #include "CallSite.h"
 #include "DeviceMemory.h"
+#include "HostMemory.h"
 #include "Launcher.h"
 #include "LoopBuffers.h"
 
@@ -43,6 +44,24 @@ LogicalResult verifyPlaces(ModuleOp module) {
     return WalkResult::skip();
   });
   return failure(walk.wasInterrupted());
+}
+
+/// Storing a tensor of ours in the `to_tensor` of a memref is storing it there.
+void storeInMemref(bufferization::MaterializeInDestinationOp op) {
+  auto load = op.getDest().getDefiningOp<bufferization::ToTensorOp>();
+  Operation *source = op.getSource().getDefiningOp();
+  while (isRenaming(source))
+    source = source->getOperand(0).getDefiningOp();
+  if (!load || !load.getWritable() || !op->use_empty() || !source ||
+      !isLaunched(source))
+    return;
+  OpBuilder builder(op);
+  bufferization::MaterializeInDestinationOp::create(
+      builder, op.getLoc(), Type(), op.getSource(), load.getBuffer(),
+      /*restrict=*/false, /*writable=*/true);
+  op.erase();
+  if (load->use_empty())
+    load.erase();
 }
 
 /// A later run is called where its last op stands.
@@ -133,6 +152,7 @@ public:
 
 private:
   LogicalResult outline(ModuleOp module) {
+    module.walk(storeInMemref);
     Runs runs(module, deviceBuffers);
     keepLoopBuffers(module, runs);
 
@@ -188,8 +208,7 @@ private:
         freeAfterLastUse(tensor, buffer, runs);
     for (auto [run, site] : llvm::zip_equal(runs.getAll(), sites)) {
       for (Operation *renaming : run.renamings)
-        if (renaming->isBeforeInBlock(run.ops.back()))
-          renaming->moveBefore(run.ops.back());
+        renaming->moveBefore(run.ops.back());
       for (auto [tensor, replacement] : site.replacements)
         Value(tensor).replaceAllUsesWith(replacement);
     }

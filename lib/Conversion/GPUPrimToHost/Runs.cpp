@@ -110,6 +110,8 @@ struct OpenRun {
   }
 
   Run run;
+  /// The renamings since its last op.
+  SmallVector<Operation *> trailing;
   DenseSet<Operation *> dependents;
   AccessSet read;
   AccessSet written;
@@ -157,6 +159,7 @@ void Runs::split(Block &block) {
       open.written.insert({destination});
     indices[op] = runs.size();
     open.run.ops.push_back(op);
+    open.run.renamings.append(std::exchange(open.trailing, {}));
     open.noteUsers(op);
   };
 
@@ -165,7 +168,7 @@ void Runs::split(Block &block) {
     if (destination ? takesStore(&op, destination) : needsRun(&op)) {
       add(&op, destination);
     } else if (isRenaming(&op) && open.dependents.contains(&op)) {
-      open.run.renamings.push_back(&op);
+      open.trailing.push_back(&op);
       open.noteUsers(&op);
     } else if (!open.run.ops.empty() && !open.canPass(&op)) {
       close();
