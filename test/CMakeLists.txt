@@ -22,9 +22,6 @@ foreach(page ${PROJECT_SOURCE_DIR}/README.md ${pages})
     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${python_folder})
 endforeach()
 
-set_property(TEST Docs.embedding PROPERTY ENVIRONMENT
-  OCL_ICD_VENDORS=${GPUPRIM_OPENCL_CPU_RUNTIME})
-
 # Other projects compile these. This target only gives clang-tidy their flags.
 add_library(GPUPrimUsers OBJECT EXCLUDE_FROM_ALL
   Install/Inputs/static/main.cpp ../examples/compiler/main.cpp)
