@@ -108,7 +108,7 @@ func.func @untied_strides(%x: tensor<2x3xf32>, %old: !strided) -> !strided {
 
 // -----
 
-!sparse = tensor<2xf32, #gpuprim.layout<a, strides = [1073741824]>>
+!sparse = tensor<2xf32, #gpuprim.layout<a, strides = [1099511627776]>>
 func.func @huge_constant() -> !sparse {
   // expected-error @+1 {{brings the function's constants past 1 GiB}}
   %c = arith.constant dense<[1.0, 2.0]> : !sparse
