@@ -127,7 +127,7 @@ int64_t getResidentBytes() {
 }
 
 /// Less than a byte may stay behind for each launch.
-void expectFlatMemory(const char *name) {
+void expectFlatMemory(const char *name, int64_t warmUpLaunches) {
   constexpr int64_t launches = 1'000'000;
   constexpr int64_t batch = 1000;
   DeviceHandle device = openDevice(name);
@@ -144,7 +144,7 @@ void expectFlatMemory(const char *name) {
     }
     require(gpuprim_synchronize(device.get()));
   };
-  launch(20 * batch);
+  launch(warmUpLaunches);
   int64_t before = getResidentBytes();
   launch(launches);
   int64_t growth = getResidentBytes() - before;
@@ -155,12 +155,13 @@ void expectFlatMemory(const char *name) {
 
 TEST_F(LoadTest, AMillionLaunchesLeaveMemoryFlat) {
   restart({.computes = false});
-  expectFlatMemory("level-zero");
+  expectFlatMemory("level-zero", 20'000);
   EXPECT_GE(getReport().finishedLaunches, 1'000'000);
 }
 
 TEST_F(LoadTest, DISABLED_AMillionLaunchesLeaveMemoryFlatOnTheCpu) {
-  expectFlatMemory("opencl");
+  // On this device the process grows by about 1 MB before it levels off.
+  expectFlatMemory("opencl", 1'000'000);
 }
 
 } // namespace
