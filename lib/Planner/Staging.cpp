@@ -163,19 +163,20 @@ IndexExpr Staging::mayBeValid(std::span<const IndexExpr> locals) const {
 }
 
 /// The output's padding may index past a digit's end. A little spare SLM makes
-/// those reads harmless, and saves a test for each element.
+/// those reads harmless, and saves a test for each element. Nothing is spare
+/// before a digit's start.
 void Staging::reserveSlm(int64_t maxBytes) {
   int64_t spareRows = 0;
   int64_t spareBits = 0;
+  bool mayPrecede = false;
   int64_t stepBits = access.elementBits;
   auto getExcess = [&](size_t digit) -> int64_t {
     const Cover &cover = footprint.covers[digit];
     Range range = access.digits[digit].coordinate.range();
     if (access.isInside == 1 || cover.step != 0)
       return 0;
-    return range.low < 0
-               ? maxBytes
-               : std::clamp<int64_t>(range.high + 1 - cover.span, 0, maxBytes);
+    mayPrecede |= range.low < 0;
+    return std::clamp<int64_t>(range.high + 1 - cover.span, 0, 8 * maxBytes);
   };
   for (size_t digit = 0; digit < footprint.runDigits; ++digit) {
     spareBits += getExcess(digit) * stepBits;
@@ -189,7 +190,8 @@ void Staging::reserveSlm(int64_t maxBytes) {
   int64_t used = layout.getByteOffset<int64_t>(shape.rows, 0);
   int64_t spared =
       layout.getByteOffset(shape.rows + spareRows, ceilDiv(spareBits, 8));
-  guardsReads = spared > std::min(used + mostSpareBytes, maxBytes);
+  guardsReads =
+      mayPrecede || spared > std::min(used + mostSpareBytes, maxBytes);
   slmBytes = roundUp(guardsReads ? used : spared, vectorBytes);
 }
 

@@ -146,32 +146,35 @@ private:
   std::vector<IndexExpr> extents;
 };
 
+void checkDraw(int seed) {
+  Draw draw(seed);
+  Target target = *findTarget(draw.below(2) == 0 ? "sm_90" : "xe-hpc");
+  // One compute unit makes a small problem get the plan of a large one.
+  if (draw.below(4) != 0)
+    target.computeUnits = 1;
+  auto plans = makePlans(draw.problem, target, draw.below(3) * draw.below(20));
+  ASSERT_TRUE(plans) << seed << draw.description << plans.error().message;
+  Share share{1, target.subGroupSize * (1 + draw.below(8))};
+  if (auto shared = makeSharedPlan(draw.problem, target, share);
+      shared && draw.below(4) == 0) {
+    EXPECT_EQ(shared->groupSize, share.groupSize);
+    *plans = {*shared, plans->back()};
+  }
+  // Any variant whose guard holds must be right, not only the first.
+  plans->erase(plans->begin(), plans->begin() + draw.below(std::ssize(*plans)));
+  Status status = test::simulate(draw.problem, *plans, draw.symbols);
+  EXPECT_TRUE(status) << "seed " << seed << ": " << status.error().message
+                      << draw.description << "\n"
+                      << plans->back().explanation;
+}
+
 TEST(RandomPlan, MovesEveryElementOnce) {
   const char *wanted = std::getenv("GPUPRIM_DRAWS");
   int draws = wanted ? std::stoi(wanted) : 400;
-  for (int seed = 0; seed < draws; ++seed) {
-    Draw draw(seed);
-    Target target = *findTarget(draw.below(2) == 0 ? "sm_90" : "xe-hpc");
-    // One compute unit makes a small problem get the plan of a large one.
-    if (draw.below(4) != 0)
-      target.computeUnits = 1;
-    auto plans =
-        makePlans(draw.problem, target, draw.below(3) * draw.below(20));
-    ASSERT_TRUE(plans) << seed << draw.description << plans.error().message;
-    Share share{1, target.subGroupSize * (1 + draw.below(8))};
-    if (auto shared = makeSharedPlan(draw.problem, target, share);
-        shared && draw.below(4) == 0) {
-      EXPECT_EQ(shared->groupSize, share.groupSize);
-      *plans = {*shared, plans->back()};
-    }
-    // Any variant whose guard holds must be right, not only the first.
-    plans->erase(plans->begin(),
-                 plans->begin() + draw.below(std::ssize(*plans)));
-    Status status = test::simulate(draw.problem, *plans, draw.symbols);
-    EXPECT_TRUE(status) << "seed " << seed << ": " << status.error().message
-                        << draw.description << "\n"
-                        << plans->back().explanation;
-  }
+  for (int seed = 0; seed < draws; ++seed)
+    checkDraw(seed);
 }
+
+TEST(RandomPlan, GuardsAShiftedInputWithLittleSlm) { checkDraw(616); }
 
 } // namespace
