@@ -71,7 +71,7 @@ def GPUPrim_RequireOp : GPUPrim_Op<"require",
 
     A function has one such op. The bundle takes its sizes from it, and the
     runtime checks them before any launch. `bytes_moved` is for reports: the
-    sizes of all fused ops' inputs and outputs added up, if they are static.
+    bytes that the fused ops' maps and sets reach, if all sizes are static.
 
     ```mlir
     gpuprim.require bytes(%source_bytes, %result_bytes) result_dims(%rows)
