@@ -9,6 +9,7 @@ from ._devices import Device, open_devices, require_devices
 from ._executable import Executable, load_bundle
 from ._library import Handle, decode, query, runtime
 from ._matching import check_argument
+from ._trace import current_trace
 from ._views import common_place, view_of
 
 
@@ -25,6 +26,8 @@ class Function:
 
         A result that is tied to an argument is that argument's array.
         """
+        if current_trace():
+            raise TypeError(f"@{self.name} is compiled, so `fuse` cannot trace it")
         views = [view_of(array) for array in arrays]
         place = common_place(views)
         device = open_devices.get(place.device)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from . import _structs
 from ._devices import Device, open_devices
 from ._library import DeviceLostError, Handle, check, decode, encode, query, runtime
+from ._packed import Packed
 from ._places import Place
 from ._results import ResultSize, allocate
 from ._types import TensorType, from_mlir
@@ -103,6 +104,8 @@ class Executable(Handle):
                 buffers.append((address, size.size))
             elif views[declaration.tied_to].writable:
                 output = arrays[declaration.tied_to]
+                data = output.data if isinstance(output, Packed) else output
+                views[declaration.tied_to].place.mark_written(data)
                 buffers.append((0, 0))
             else:
                 raise ValueError(

@@ -41,6 +41,9 @@ class Place(Protocol):
 
     def permute(self, array: Any, axes: Shape) -> Any: ...
 
+    def mark_written(self, array: Any) -> None:
+        """Tells the library that a kernel changes `array`."""
+
     def stream(self) -> int:
         """The queue on which the library orders its own work on `device`."""
 
@@ -73,6 +76,9 @@ class NumPyPlace:
 
     def permute(self, array: Any, axes: Shape) -> Any:
         return array.transpose(axes)
+
+    def mark_written(self, array: Any) -> None:
+        pass
 
     def stream(self) -> int:
         return 0
@@ -110,6 +116,10 @@ class TorchPlace:
 
     def permute(self, array: Any, axes: Shape) -> Any:
         return array.permute(axes)
+
+    def mark_written(self, array: Any) -> None:
+        # Otherwise a backward pass would take the new values for those it saved.
+        self.torch.autograd.graph.increment_version(array)
 
     def stream(self) -> int:
         return int(self.torch.cuda.current_stream(self.torch_device).cuda_stream)

@@ -34,6 +34,10 @@ EltwiseKind = Literal[
     "square", "sqrt", "exp", "log", "tanh",
 ]  # fmt: skip
 
+# A default of 0 would make these constant, or not the function of that name.
+_NEED_ALPHA_AND_BETA = ("hardsigmoid", "hardswish", "clip", "clip_v2", "pow")
+_NEED_ALPHA = ("elu", "soft_relu", "swish", "linear", *_NEED_ALPHA_AND_BETA)
+
 
 def _check_kind(kind: str, kinds: Any) -> str:
     if not isinstance(kind, str) or kind not in get_args(kinds):
@@ -187,18 +191,28 @@ def shuffle(
 def eltwise(
     kind: EltwiseKind,
     src: Array,
-    alpha: float = 0.0,
-    beta: float = 0.0,
+    alpha: float | None = None,
+    beta: float | None = None,
     *,
     dtype: Any = None,
     layout: str | None = None,
     out: Array | None = None,
 ) -> Any:
-    """Applies one of oneDNN's functions, with oneDNN's `alpha` and `beta`."""
+    """Applies one of oneDNN's functions, with oneDNN's `alpha` and `beta`.
+
+    A kind needs those that it uses, but relu's `alpha` and linear's `beta` are 0
+    by default.
+    """
     op = Op(f"eltwise {_check_kind(kind, EltwiseKind)}", out)
     source = op.read(src)
-    op.add_float("alpha", alpha)
-    op.add_float("beta", beta)
+    for name, value, kinds in (
+        ("alpha", alpha, _NEED_ALPHA),
+        ("beta", beta, _NEED_ALPHA_AND_BETA),
+    ):
+        if value is not None:
+            op.add_float(name, value)
+        elif kind in kinds:
+            raise TypeError(f"{kind} needs `{name}`")
     return op.finish([source], like(source), dtype, layout)
 
 

@@ -30,16 +30,16 @@ class _Slot:
     index: int
 
 
-def _declare(argument: Argument, results: list[Tensor]) -> str:
+def _declare(argument: Argument, results: dict[Tensor, int]) -> str:
     attributes = f"gpuprim.alignment = {argument.signature.alignment}"
     if argument.tensor in results:
         if argument.signature.irregular:
             raise ValueError("the strides of `out` are negative, or interleave")
-        attributes += f", gpuprim.tied = {results.index(argument.tensor)}"
+        attributes += f", gpuprim.tied = {results[argument.tensor]}"
     return f"{argument.value.name}: {argument.value.type} {{{attributes}}}"
 
 
-def _print_function(trace: Trace, results: list[Tensor]) -> str:
+def _print_function(trace: Trace, results: dict[Tensor, int]) -> str:
     values = [trace.read(tensor) for tensor in results]
     declared = {argument.tensor: argument.signature for argument in trace.arguments}
     types = [
@@ -58,15 +58,16 @@ def _print_function(trace: Trace, results: list[Tensor]) -> str:
 
 class Program:
     def __init__(self, trace: Trace, returned: Any) -> None:
-        inputs = [argument.tensor for argument in trace.arguments]
-        results = [tensor for tensor in inputs if tensor in trace.written]
+        inputs = {a.tensor: index for index, a in enumerate(trace.arguments)}
+        written = (tensor for tensor in inputs if tensor in trace.written)
+        results = {tensor: index for index, tensor in enumerate(written)}
 
         def to_slot(leaf: Any) -> Any:
             if not isinstance(leaf, Tensor):
                 return leaf
-            if leaf not in inputs + results:
-                results.append(leaf)
-            return _Slot((inputs + results).index(leaf))
+            if leaf in inputs:
+                return _Slot(inputs[leaf])
+            return _Slot(len(inputs) + results.setdefault(leaf, len(results)))
 
         self._returned = map_leaves(to_slot, returned)
         self._source = _print_function(trace, results)

@@ -31,7 +31,9 @@ class Tensor:
     def __array__(self, *arguments: object, **options: object) -> NoReturn:
         raise TypeError("a traced tensor has no values; only gpuprim's ops take it")
 
-    __bool__ = __array__
+    # Python's own == would give False, which ops take as the number 0.
+    __bool__ = __eq__ = __array__
+    __hash__ = object.__hash__
 
 
 class Scalar(NamedTuple):

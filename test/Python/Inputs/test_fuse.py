@@ -82,8 +82,16 @@ class Fuse(unittest.TestCase):
         gp.fuse(escaped.append)(values(3))
         with self.assertRaisesRegex(ValueError, "has left the call"):
             gp.reorder(escaped[0])
-        with self.assertRaisesRegex(TypeError, "no values"):
-            gp.fuse(np.asarray)(values(3))
+        for reads_values in (
+            np.asarray,
+            lambda x: gp.binary("mul", x, x == 0),
+            lambda x: gp.binary("mul", x, x != x),
+        ):
+            with self.assertRaisesRegex(TypeError, "no values"):
+                gp.fuse(reads_values)(values(3))
+        compiled = gp.compile("func.func @f(%x: tensor<3xf32>) { return }")["f"]
+        with self.assertRaisesRegex(TypeError, "@f is compiled"):
+            gp.fuse(compiled)(values(3))
         with self.assertRaisesRegex(gp.CompileError, r"test_fuse\.py:\d+"):
             gp.fuse(lambda x: gp.shuffle(x, 0, 2))(values(3))
 

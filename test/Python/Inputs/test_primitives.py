@@ -77,6 +77,7 @@ class Others(unittest.TestCase):
     def test_eltwise_and_prelu(self):
         x, slopes = values(3, 4), values(4)
         same(gp.eltwise("clip", x, 0, np.inf), np.maximum(x, 0))
+        same(gp.eltwise("linear", x, 2), 2 * x)
         same(gp.prelu(x, slopes), np.where(x > 0, x, x * slopes))
 
     def test_rnn_weights_end_in_their_sums(self):
@@ -96,6 +97,8 @@ class Errors(unittest.TestCase):
             (TypeError, "mask", lambda: gp.reorder(np.ma.masked_less(x, 0))),
             (TypeError, "beta needs", lambda: gp.reorder(x, beta=1)),
             (TypeError, "neither", lambda: gp.reorder(x, "int8", out=x)),
+            (TypeError, "swish needs `alpha`", lambda: gp.eltwise("swish", x)),
+            (TypeError, "clip needs `beta`", lambda: gp.eltwise("clip", x, 0)),
             (gp.CompileError, "i64", lambda: gp.reorder(x.astype(np.int64))),
             (ValueError, "one of add", lambda: gp.binary("plus", x, x)),
             (ValueError, "broadcast", lambda: gp.binary("add", x, x.T)),

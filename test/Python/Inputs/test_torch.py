@@ -50,6 +50,16 @@ class Torch(unittest.TestCase):
         same(gp.reorder(gp.reorder(x, layout="nChw8c")), x)
         same(gp.binary("select", x, 0, x > 0), x.relu())
 
+    def test_autograd_sees_a_write(self):
+        for wrap in (lambda x: x, lambda x: gp.Packed(x, x.shape, x.dtype)):
+            saved = torch.ones(3)
+            loss = (torch.ones(3, requires_grad=True) * saved).sum()
+            gp.reorder(torch.zeros(3), out=wrap(saved))
+            with self.assertRaisesRegex(RuntimeError, "modified by an inplace"):
+                loss.backward()
+        with torch.inference_mode():
+            same(gp.reorder(torch.zeros(3), out=torch.ones(3)), torch.zeros(3))
+
     def test_gradients_are_not_dropped_silently(self):
         weights = torch.ones(3, requires_grad=True)
         with self.assertRaisesRegex(TypeError, "no gradients"):
