@@ -6,6 +6,7 @@
 #include "gpuprim/Target/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
@@ -59,6 +60,12 @@ void mlir::gpuprim::buildBundlePipeline(OpPassManager &passes,
 
 llvm::Error mlir::gpuprim::buildPipeline(OpPassManager &passes,
                                          const PipelineOptions &options) {
+  // Adding a pass to the wrong kind of manager would abort.
+  StringRef anchor = passes.getOpName().value_or(ModuleOp::getOperationName());
+  if (anchor != ModuleOp::getOperationName() &&
+      passes.getNesting() == OpPassManager::Nesting::Explicit)
+    return llvm::createStringError(
+        "gpuprim-pipeline runs on builtin.module, not on " + anchor);
   auto target = ::gpuprim::findTarget(options.target);
   if (!target)
     return llvm::createStringError(target.error().message);
