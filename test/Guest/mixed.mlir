@@ -104,6 +104,56 @@ func.func @dynamic_loop(%x: tensor<?x?xf32>, %count: index) -> tensor<?x?xf32> {
   return %r : tensor<?x?xf32>
 }
 
+func.func @doubled(%x: tensor<4x4xf32>) -> tensor<4x4xf32> {
+  %sum = linalg.add ins(%x, %x : tensor<4x4xf32>, tensor<4x4xf32>) outs(%x : tensor<4x4xf32>) -> tensor<4x4xf32>
+  return %sum : tensor<4x4xf32>
+}
+
+// A run's result reaches the yield through a call, and through nested regions.
+func.func @indirect_loop(%x: tensor<4x4xf32>, %y: tensor<4x4xf32>, %count: index) -> (tensor<4x4xf32>, tensor<4x4xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r:2 = scf.for %i = %c0 to %count step %c1 iter_args(%a = %x, %b = %y) -> (tensor<4x4xf32>, tensor<4x4xf32>) {
+    %called = func.call @doubled(%a) : (tensor<4x4xf32>) -> tensor<4x4xf32>
+    %nested = scf.execute_region -> tensor<4x4xf32> {
+      %difference = linalg.sub ins(%called, %b : tensor<4x4xf32>, tensor<4x4xf32>) outs(%b : tensor<4x4xf32>) -> tensor<4x4xf32>
+      %inner = scf.for %j = %c0 to %count step %c1 iter_args(%c = %difference) -> tensor<4x4xf32> {
+        %sum = linalg.add ins(%c, %called : tensor<4x4xf32>, tensor<4x4xf32>) outs(%c : tensor<4x4xf32>) -> tensor<4x4xf32>
+        scf.yield %sum : tensor<4x4xf32>
+      }
+      scf.yield %inner : tensor<4x4xf32>
+    }
+    scf.yield %called, %nested : tensor<4x4xf32>, tensor<4x4xf32>
+  }
+  return %r#0, %r#1 : tensor<4x4xf32>, tensor<4x4xf32>
+}
+
+// The slices of the destination must stay views of the memref.
+func.func @stored_in_slice(%x: tensor<4x4xf32>, %m: memref<4x4xf32>) -> f32 {
+  %whole = bufferization.to_tensor %m restrict writable : memref<4x4xf32> to tensor<4x4xf32>
+  %rows = tensor.extract_slice %whole[1, 0] [3, 4] [1, 1] : tensor<4x4xf32> to tensor<3x4xf32>
+  %tile = tensor.extract_slice %rows[0, 1] [2, 2] [1, 1] : tensor<3x4xf32> to tensor<2x2xf32>
+  %part = tensor.extract_slice %x[2, 0] [2, 2] [1, 1] : tensor<4x4xf32> to tensor<2x2xf32>
+  %sum = linalg.add ins(%tile, %part : tensor<2x2xf32>, tensor<2x2xf32>) outs(%tile : tensor<2x2xf32>) -> tensor<2x2xf32>
+  %stored = bufferization.materialize_in_destination %sum in %tile : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+  // The canonicalizer removes a store whose result is unused.
+  %c0 = arith.constant 0 : index
+  %first = tensor.extract %stored[%c0, %c0] : tensor<2x2xf32>
+  return %first : f32
+}
+
+// The matmul's result lies in the memref, and is read before that changes.
+func.func @read_before_store(%x: tensor<4x4xf32>, %m: memref<4x4xf32>) -> tensor<4x4xf32> {
+  %old = bufferization.to_tensor %m restrict writable : memref<4x4xf32> to tensor<4x4xf32>
+  %product = linalg.matmul ins(%x, %x : tensor<4x4xf32>, tensor<4x4xf32>) outs(%old : tensor<4x4xf32>) -> tensor<4x4xf32>
+  %empty = tensor.empty() : tensor<4x4xf32>
+  %turned = linalg.transpose ins(%product : tensor<4x4xf32>) outs(%empty : tensor<4x4xf32>) permutation = [1, 0]
+  %zero = arith.constant 0.0 : f32
+  linalg.fill ins(%zero : f32) outs(%m : memref<4x4xf32>)
+  %sum = linalg.add ins(%turned, %x : tensor<4x4xf32>, tensor<4x4xf32>) outs(%turned : tensor<4x4xf32>) -> tensor<4x4xf32>
+  return %sum : tensor<4x4xf32>
+}
+
 // The sizes come from the host's arguments, and one of them may be 0.
 func.func @window(%x: tensor<4x4xf32>, %first: index, %rows: index) -> tensor<3x?xf32> {
   %slice = tensor.extract_slice %x[%first, 1] [%rows, 3] [1, 1] : tensor<4x4xf32> to tensor<?x3xf32>
@@ -124,6 +174,18 @@ func.func @main() {
   call @print4x4(%read) : (tensor<4x4xf32>) -> ()
   %looped = call @loop(%layer, %c4) : (tensor<4x4xf32>, index) -> tensor<4x4xf32>
   call @print4x4(%looped) : (tensor<4x4xf32>) -> ()
+  %indirect:2 = call @indirect_loop(%x, %looped, %c2) : (tensor<4x4xf32>, tensor<4x4xf32>, index) -> (tensor<4x4xf32>, tensor<4x4xf32>)
+  call @print4x4(%indirect#0) : (tensor<4x4xf32>) -> ()
+  call @print4x4(%indirect#1) : (tensor<4x4xf32>) -> ()
+  %one = arith.constant 1.0 : f32
+  %m = memref.alloca() : memref<4x4xf32>
+  linalg.fill ins(%one : f32) outs(%m : memref<4x4xf32>)
+  %first = call @stored_in_slice(%x, %m) : (tensor<4x4xf32>, memref<4x4xf32>) -> f32
+  vector.print %first : f32
+  %stored = bufferization.to_tensor %m restrict : memref<4x4xf32> to tensor<4x4xf32>
+  call @print4x4(%stored) : (tensor<4x4xf32>) -> ()
+  %early = call @read_before_store(%x, %m) : (tensor<4x4xf32>, memref<4x4xf32>) -> tensor<4x4xf32>
+  call @print4x4(%early) : (tensor<4x4xf32>) -> ()
   %any = tensor.cast %x : tensor<4x4xf32> to tensor<?x?xf32>
   %grown = call @dynamic_loop(%any, %c2) : (tensor<?x?xf32>, index) -> tensor<?x?xf32>
   call @print(%grown) : (tensor<?x?xf32>) -> ()

@@ -5,6 +5,7 @@
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -46,12 +47,25 @@ Status draftOp(Operation *op, ImportJob &job) {
   return {};
 }
 
+/// The views that the host stores through. A store to a copy would be lost.
+DenseSet<Operation *> findDestinationViews(func::FuncOp function) {
+  DenseSet<Operation *> views;
+  function.walk([&](bufferization::MaterializeInDestinationOp store) {
+    Operation *op = store.getDest().getDefiningOp();
+    while ((isa_and_present<tensor::ExtractSliceOp>(op) || isRenaming(op)) &&
+           views.insert(op).second)
+      op = op->getOperand(0).getDefiningOp();
+  });
+  return views;
+}
+
 class FunctionImporter {
 public:
   FunctionImporter(const KernelLimits &limits, bool remarks)
       : limits(limits), remarks(remarks) {}
 
   void run(func::FuncOp function) {
+    destinationViews = findDestinationViews(function);
     importRegions(function);
     for (Operation *op : replaced)
       eraseAndRevisitOperands(op);
@@ -97,9 +111,15 @@ private:
     }
   }
 
+  Status draftUnlessDestination(Operation *op, ImportJob &job) const {
+    if (destinationViews.contains(op))
+      return makeError("a materialize_in_destination writes through it");
+    return draftOp(op, job);
+  }
+
   void importOrExplain(Operation *op, Sizes &sizes) {
     ImportJob job{sizes, limits};
-    if (Status status = draftOp(op, job); !status) {
+    if (Status status = draftUnlessDestination(op, job); !status) {
       if (remarks)
         emitRemark(op->getLoc())
             << "left " << op->getName() << ": " << status.error().message;
@@ -128,6 +148,7 @@ private:
 
   const KernelLimits &limits;
   bool remarks;
+  DenseSet<Operation *> destinationViews;
   /// Nothing is erased before the end, since `Sizes` remembers values.
   SmallVector<Operation *> replaced;
   SetVector<Operation *> mayBeDead;

@@ -2,25 +2,53 @@
 #include "HostMemory.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/DestinationStyleOpInterface.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace mlir::gpuprim {
 
-HostMemory::HostMemory(Block &block) : origins(block) {
+HostMemory::HostMemory(Block &block) : block(block), origins(block) {
   int writes = 0;
   for (Operation &op : block) {
     writesBefore[&op] = writes;
     writes += mayBeWrittenBy(&op) ? 1 : 0;
+    if (mayExpose(&op))
+      exposing.insert(&op);
   }
 }
 
+bool HostMemory::mayExpose(Operation *op) const {
+  if (isa<FusedOp>(op))
+    return false;
+  auto writer = dyn_cast<DestinationStyleOpInterface>(op);
+  return isa<RegionBranchOpInterface>(op) ||
+         llvm::any_of(writer ? writer.getDpsInits() : op->getOperands(),
+                      [&](Value operand) {
+                        return isa<BaseMemRefType>(operand.getType()) ||
+                               mayHold(operand);
+                      });
+}
+
+bool HostMemory::mayHold(Value value) const {
+  if (!isa<TensorType>(value.getType()))
+    return false;
+  value = origins.find(value);
+  Operation *source = value.getDefiningOp();
+  if (!source) {
+    Block *owner = value.getParentBlock();
+    return !owner->isEntryBlock() ||
+           !isa<FunctionOpInterface>(owner->getParentOp());
+  }
+  // Other blocks were not examined, nor renamings that are newer than this.
+  if (source->getBlock() != &block || isRenaming(source))
+    return !isa<FusedOp>(source) && !isAuxiliary(source);
+  return exposing.contains(source);
+}
+
 bool HostMemory::isReadBy(Operation *op) const {
-  return llvm::any_of(op->getOperands(), [&](Value operand) {
-    Operation *source = origins.find(operand).getDefiningOp();
-    // A renaming in an outer block may hide one.
-    return isa<TensorType>(operand.getType()) && source &&
-           (isRenaming(source) || llvm::any_of(source->getOperandTypes(),
-                                               llvm::IsaPred<BaseMemRefType>));
-  });
+  return llvm::any_of(op->getOperands(),
+                      [&](Value operand) { return mayHold(operand); });
 }
 
 bool HostMemory::mayMove(Operation *op, Operation *other) const {

@@ -6,7 +6,8 @@
 namespace mlir::gpuprim {
 
 /// A tensor such as that of `bufferization.to_tensor` is read in place, so it
-/// is a value only until the next op that may write memory.
+/// is a value only until the next op that may write memory. So is what
+/// the host computes in its place, or passes through control flow.
 class HostMemory {
 public:
   explicit HostMemory(Block &block);
@@ -21,7 +22,14 @@ public:
   static bool mayBeWrittenBy(Operation *op);
 
 private:
+  /// Whether the results of `op` may lie in a memref.
+  bool mayExpose(Operation *op) const;
+  /// Whether `value` is a tensor that may lie in a memref.
+  bool mayHold(Value value) const;
+
+  Block &block;
   Origins origins;
+  DenseSet<Operation *> exposing;
   DenseMap<Operation *, int> writesBefore;
 };
 
