@@ -58,7 +58,8 @@ Result<FoundDevice> findDevice(std::string_view name) {
     return makeError("found no device", details).as(ErrorKind::NotFound);
   if (details.empty())
     details = "; a name starts with level-zero, cuda or opencl";
-  return makeError("found no device '", name, "'", details).as(ErrorKind::NotFound);
+  return makeError("found no device '", name, "'", details)
+      .as(ErrorKind::NotFound);
 }
 
 } // namespace

@@ -70,12 +70,22 @@ private:
     return layout;
   }
 
+  /// An odd stride suits a 4-bit tensor only while its dim's extent is 1.
+  bool maySplitBytes(const PlacedTensor &tensor) const {
+    return isDynamic && tensor.elementBits < 8 &&
+           std::ranges::any_of(
+               tensor.layout.strides,
+               [](int64_t stride) { return stride > 1 && stride % 2 != 0; });
+  }
+
   PlacedTensor drawTensor(ShapeRef dims, std::vector<IndexExpr> dimExprs) {
     PlacedTensor tensor{.shape = std::move(dimExprs)};
     do {
       tensor.layout = drawLayout(dims);
       tensor.elementBits = pick({4, 8, 8, 16, 16, 32, 32, 64});
-    } while (!tensor.layout.verify(dims, static_cast<int>(tensor.elementBits)));
+    } while (
+        !tensor.layout.verify(dims, static_cast<int>(tensor.elementBits)) ||
+        maySplitBytes(tensor));
     tensor.alignment =
         std::max(pick({64, 64, 64, 64, 16, 4, 1}), tensor.elementBits / 8);
     bool isPacked = tensor.elementBits < 8;

@@ -10,8 +10,8 @@ namespace mlir::gpuprim {
 
 ::gpuprim::bundle::KernelT toBundleKernel(const KernelInfo &info);
 
-/// `module` is what `gpuprim-serialize-kernels` leaves: kernel binaries, and functions
-/// of launches, checks and index arithmetic. Reports any other op.
+/// `module` is what `gpuprim-serialize-kernels` leaves: kernel binaries, and
+/// functions of launches, checks and index arithmetic. Reports any other op.
 FailureOr<::gpuprim::bundle::TargetT> translateToBundle(ModuleOp module,
                                                         StringRef target);
 
