@@ -1,5 +1,5 @@
 # RUN: %python %s %{source}/bench
-"""The chains that bench/fusions times are one launch each, with the right values."""
+"""The chains of bench/compare/fusions are one launch each, with the right values."""
 
 import sys
 
@@ -7,7 +7,7 @@ import numpy as np
 from harness import RANDOM, Program, blocked, integers, main, same
 
 sys.path.append(sys.argv[1])
-from fusions import chains
+from compare.fusions import chains
 
 
 def run(chain, *inputs):

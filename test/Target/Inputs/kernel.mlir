@@ -23,7 +23,7 @@ gpu.module @kernels attributes {gpuprim.target = "sm_90"} {
     %other = arith.xori %offset, %c32 : i32
     %staged = gpuprim.load %slm[%other : i32] align 16 : vector<4xi32>, !shared
 
-    %first = vector.extract %staged[0] : i32 from vector<4xi32>
+    %first = vector.extract %staged[3] : i32 from vector<4xi32>
     %a, %validA = gpu.shuffle xor %first, %c1, %c32 : i32
     %b, %validB = gpu.shuffle down %a, %c1, %c32 : i32
     %c, %validC = gpu.shuffle idx %b, %c0, %c32 : i32
