@@ -22,6 +22,8 @@ PASSES_AFTER_GPUPRIM = [
     "--expand-strided-metadata",
     "--lower-affine",
     "--convert-scf-to-cf",
+    # libm has neither.
+    "--math-expand-ops=ops=rsqrt,fpowi",
     "--convert-math-to-libm",
     "--gpu-to-llvm",
     "--reconcile-unrealized-casts",

@@ -13,6 +13,7 @@ import traffic
 # Of the largest result. The order of f32 sums differs from PyTorch's.
 TOLERANCE = 1e-4
 LEAST_SHARE = 0.95
+FUSION = ("--linalg-fuse-elementwise-ops", "--cse")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -35,18 +36,14 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def check_counts(tools: host.Tools, module: str, pipeline: str) -> bool:
-    # gpuprim drops the assertions, so they must not count against upstream either.
-    module = re.sub(r"^ *cf\.assert .*$", "", module, flags=re.MULTILINE)
-
     def count(text: str, *passes: str) -> traffic.Traffic:
         return traffic.count(tools.opt(text, *passes, *traffic.PREPARATION))
 
-    fusion = ("--linalg-fuse-elementwise-ops", "--cse")
     plain = count(module)
-    around_matmuls = count(traffic.hide_matmuls(module), *fusion)
+    around_matmuls = count(traffic.hide_matmuls(module), *FUSION)
     ours = count(module, pipeline)
-    upstream = count(module, *fusion)
-    both = count(module, *fusion, pipeline)
+    upstream = count(module, *FUSION)
+    both = count(module, *FUSION, pipeline)
     for label, each in {
         "op by op": plain,
         "upstream's fusion, matmuls kept": around_matmuls,
@@ -62,11 +59,13 @@ def check_counts(tools: host.Tools, module: str, pipeline: str) -> bool:
     return share >= LEAST_SHARE and is_least
 
 
-def check_values(tools: host.Tools, export: networks.Export, pipeline: str) -> bool:
+def check_values(
+    tools: host.Tools, export: networks.Export, module: str, pipeline: str
+) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         result, launches = host.run(
             tools,
-            export.text,
+            module,
             pipeline,
             export.arguments,
             export.expected,
@@ -88,12 +87,18 @@ def main() -> int:
     for name in options.model or networks.NETWORKS:
         print(name, flush=True)
         export = networks.export(name)
-        if not check_counts(tools, export.text, pipeline):
+        # gpuprim drops the assertions, so they must not count against upstream either.
+        module = re.sub(r"^ *cf\.assert .*$", "", export.text, flags=re.MULTILINE)
+        if not check_counts(tools, module, pipeline):
             failures.append(
                 f"{name} has too few ops taken, or gpuprim does not cut its traffic"
             )
-        if not options.count_only and not check_values(tools, export, pipeline):
+        if options.count_only:
+            continue
+        if not check_values(tools, export, export.text, pipeline):
             failures.append(f"{name} differs from PyTorch")
+        if not check_values(tools, export, tools.opt(module, *FUSION), pipeline):
+            failures.append(f"{name} differs from PyTorch after upstream's fusion")
     for failure in failures:
         print(f"error: {failure}", file=sys.stderr)
     return 1 if failures else 0
