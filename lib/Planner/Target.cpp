@@ -17,7 +17,7 @@ struct IntelFamily {
   int64_t slmPerCore = 131072;
   int64_t registerBytesPerThread = 4096;
   int64_t groupSize = 256;
-  int64_t maxBuffers = 192;
+  int64_t argumentBytes = 2048;
   bool hasF64 = true;
 };
 
@@ -30,7 +30,9 @@ constexpr int64_t shareSlm(int64_t bytes, int64_t groups) {
 constexpr Target describeIntel(const IntelFamily &family) {
   // Every family has this size. docs/intel.md compares it with 8 and 32.
   constexpr int64_t subGroupSize = 16;
+  constexpr int64_t spirvArguments = 255;
   int64_t residentItems = family.threadsPerCore * subGroupSize;
+  int64_t arguments = family.argumentBytes / 8;
   return {.name = family.name,
           .format = KernelFormat::SPIRV,
           .subGroupSize = subGroupSize,
@@ -44,7 +46,8 @@ constexpr Target describeIntel(const IntelFamily &family) {
           .computeUnits = family.cores,
           .residentItems = residentItems,
           .registerBytes = family.registerBytesPerThread / subGroupSize,
-          .maxBuffers = family.maxBuffers,
+          .maxArguments = std::min(arguments, spirvArguments),
+          .maxBuffers = arguments * 3 / 4,
           .hasF64 = family.hasF64,
           .branchesAwaitLoads = true,
           .hasFixedRegisters = true,
@@ -58,7 +61,7 @@ constexpr std::array targets = {
                    .cores = 3,
                    .threadsPerCore = 56,
                    .slmPerCore = 65536,
-                   .maxBuffers = 96}),
+                   .argumentBytes = 1024}),
     describeIntel(
         {.name = "xe-lp", .cores = 6, .threadsPerCore = 112, .hasF64 = false}),
     describeIntel({.name = "xe-lpg",
@@ -91,6 +94,7 @@ constexpr std::array targets = {
            .computeUnits = 132,
            .residentItems = 2048,
            .registerBytes = 1024,
+           .maxArguments = 512,
            .maxBuffers = 384,
            .hasF64 = true},
 };

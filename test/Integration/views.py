@@ -29,6 +29,22 @@ def test_offsets_and_small_alignments():
         same(result.view(np.float16), y)
 
 
+def test_more_run_time_strides_than_a_kernel_takes():
+    names = [f"%x{n}" for n in range(70)]
+    program = Program(f"""
+      !view = tensor<2x3xf32, #gpuprim.layout<ab, strides = [?, ?], offset = ?>>
+      func.func @f({", ".join(f"{name}: !view" for name in names)}) -> tensor<2x3xf32> {{
+        %r = gpuprim.sum {", ".join(names)}
+            : {", ".join(["!view"] * len(names))} -> tensor<2x3xf32>
+        return %r : tensor<2x3xf32>
+      }}""")
+    assert program.workspace, "expected a partial sum"
+    x = integers(256, np.float32)
+    places = [((7 + n, 1 + n % 3), n) for n in range(len(names))]
+    result = program.run(*(Raw(x, None, *place) for place in places))
+    same(result, sum(view(x, (2, 3), *place) for place in places))
+
+
 def test_gaps_of_an_untied_destination():
     program = Program("""
       !dst = tensor<3x17xi32, #gpuprim.layout<ab, strides = [40, 2]>>

@@ -97,6 +97,26 @@ def test_operands():
     refuses("takes at most 192", *COMPILE, "--no-fuse", "-", text=fused(reads=5000))
 
 
+def test_arguments_of_a_kernel():
+    """A tensor whose sizes are its own brings its own strides."""
+    count, tensor = 100, "tensor<?x?x?x?xf32>"
+    names, types = [f"%x{n}" for n in range(count)], ", ".join([tensor] * count)
+    maps = ", ".join(["affine_map<(a, b, c, d) -> (d, c, b, a)>"] * count)
+    sums = (f"%s{n} = arith.addf %s{n - 1}, %a{n} : f32" for n in range(1, count))
+    source = f"""
+      func.func @f({", ".join(f"{name}: {tensor}" for name in names)}) -> {tensor} {{
+        %r = gpuprim.fused ins({", ".join(names)} : {types}) outs(%x0 : {tensor})
+            maps [{maps}] {{
+        ^bb0({", ".join(f"%a{n}: f32" for n in range(count))}):
+          %s0 = arith.negf %a0 : f32
+          {" ".join(sums)}
+          gpuprim.yield %s{count - 1} : f32
+        }} -> {tensor}
+        return %r : {tensor}
+      }}"""
+    refuses_source("exceed the 255 arguments that xe-hpc allows", source)
+
+
 def test_long_bodies():
     steps = "".join(f"%v{n + 1} = arith.mulf %v{n}, %a : f32\n" for n in range(3000))
     first, last = "%v0 = arith.negf %a : f32\n", "%b = arith.negf %v3000 : f32"

@@ -69,7 +69,7 @@ def Outline : Pass<"gpuprim-outline", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"maxBuffers", "max-buffers", "unsigned", "96",
-           "The most tensors that one kernel may read and write">,
+           "The most tensors of one kernel, where run-time strides count too">,
     Option<"deviceBuffers", "device-buffers", "bool", "false",
            "Kernels can use the host's buffers, so copy none">
   ];

@@ -32,7 +32,9 @@ struct Target {
   int64_t residentItems;
   /// The registers that a work-item can fill before it spills.
   int64_t registerBytes;
-  /// The most buffers that one kernel may take.
+  /// The most buffers and scalars that one kernel can take.
+  int64_t maxArguments;
+  /// The most that fusion gives one, which leaves some for the plan's scalars.
   int64_t maxBuffers;
   bool hasF64;
   /// Whether a branch that holds a load waits for it, so that the loads of

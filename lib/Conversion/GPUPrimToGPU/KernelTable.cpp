@@ -40,8 +40,7 @@ const KernelTable::Entry *KernelTable::get(ArrayRef<Segment> segments) {
   std::optional<Entry> &entry = found->second;
   if (isNew) {
     Kernel kernel = emitKernel(segments, target);
-    if (segments.size() == 1 ||
-        kernel.function->getNumArguments() <= target.maxBuffers)
+    if (std::ssize(kernel.function->getArgumentTypes()) <= target.maxArguments)
       entry = {add(std::move(kernel.function)), std::move(kernel.scalars)};
   }
   return entry ? &*entry : nullptr;

@@ -22,8 +22,8 @@ public:
   const ::gpuprim::Target &getTarget() const { return target; }
 
   /// Emits the kernel, unless these plans came before with equal bodies. So the
-  /// ops and plans must outlive the table. Null if several segments need more
-  /// arguments than a kernel takes.
+  /// ops and plans must outlive the table. Null if the kernel would take more
+  /// arguments than the target allows.
   const Entry *get(ArrayRef<Segment> segments);
 
 private:

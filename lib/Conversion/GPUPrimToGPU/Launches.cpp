@@ -110,7 +110,14 @@ private:
     isPending = conjoin(isPending, emitHasElements(work.op));
     for (const Plan &plan : *variants) {
       Segment segment{work.op, &work.problem, &plan};
-      emitLaunch(segment, *kernels.get(segment), takeGuard(plan, isPending));
+      // A later variant serves wherever an earlier one does.
+      if (const KernelTable::Entry *kernel = kernels.get(segment))
+        emitLaunch(segment, *kernel, takeGuard(plan, isPending));
+      else if (&plan == &variants->back())
+        return work.op->emitOpError("has so many run-time sizes, strides and "
+                                    "offsets that its kernel would exceed the ")
+               << target.maxArguments << " arguments that " << target.name
+               << " allows";
     }
     return success();
   }

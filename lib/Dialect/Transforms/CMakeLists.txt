@@ -3,6 +3,7 @@ gpuprim_tablegen(GPUPrimTransformsGen gpuprim/Dialect/Transforms/Passes.td
 
 gpuprim_add_library(GPUPrimTransforms
   # Passes on tensors.
+  ArgumentCount.cpp
   CheckLayouts.cpp
   Decompose.cpp
   Extents.cpp

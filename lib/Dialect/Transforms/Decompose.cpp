@@ -1,4 +1,5 @@
 // Turns each primitive into a fused op. This file defines their arithmetic.
+#include "ArgumentCount.h"
 #include "PrimitiveBuilder.h"
 
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
@@ -176,6 +177,18 @@ Value decomposeShuffle(ShuffleOp op, Extents &extents) {
   return decompose(op, extents, op.getSrc());
 }
 
+/// How many of `inputs` fit in a kernel beside `others`: at least one.
+size_t countFitting(ValueRange inputs, TypeRange others, size_t maxBuffers) {
+  ArgumentCount arguments;
+  for (Type other : others)
+    arguments.add(other);
+  auto firstExcess = llvm::find_if(inputs, [&](Value input) {
+    arguments.add(input.getType());
+    return arguments.get() > maxBuffers;
+  });
+  return std::max<size_t>(firstExcess - inputs.begin(), 1);
+}
+
 /// Adds as many inputs at a time as one kernel can take. Partial sums stay f32,
 /// so the cuts change no value.
 Value decomposeSum(SumOp op, Extents &extents, size_t maxBuffers) {
@@ -187,7 +200,11 @@ Value decomposeSum(SumOp op, Extents &extents, size_t maxBuffers) {
   DenseF32ArrayAttr scales = op.getScalesAttr();
   Value partial;
   for (size_t next = 0; next < inputs.size();) {
-    size_t end = std::min(inputs.size(), next + maxBuffers - (partial ? 2 : 1));
+    SmallVector<Type, 2> others{type};
+    if (partial)
+      others.push_back(partialType);
+    size_t end =
+        next + countFitting(inputs.drop_front(next), others, maxBuffers);
     bool isLast = end == inputs.size();
     PrimitiveBuilder b(op, extents, isLast ? type : partialType,
                        isLast ? Value(op.getInto()) : Value(), inputs[0]);

@@ -7,7 +7,7 @@ include "mlir/Pass/PassBase.td"
 // Passes on tensors.
 
 def MaxBuffersOption : Option<"maxBuffers", "max-buffers", "unsigned", "96",
-    "The most tensors that one kernel may read and write">;
+    "The most tensors of one kernel, where run-time strides count too">;
 
 def CheckLayouts : Pass<"gpuprim-check-layouts"> {
   let summary = "Refuses layouts that another dialect's op would ignore";

@@ -5,6 +5,8 @@
 #include "BodyEmitter.h"
 #include "CostModel.h"
 
+#include "../ArgumentCount.h"
+
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 namespace mlir::gpuprim {
@@ -71,8 +73,14 @@ LogicalResult Clusters::merge(FusedOp op, ArrayRef<FusedOp> others) {
         if (input.getDefiningOp() == other &&
             --merged.stores.find(input)->second == 0)
           merged.stores.erase(input);
-  if (merged.reads.size() + merged.stores.size() + merged.symbols >
-      std::min(kMaxStreams, maxBuffers))
+  ArgumentCount arguments;
+  for (const Read &read : merged.reads)
+    arguments.add(read.tensor.getType(), read.map);
+  for (Value stored : llvm::make_first_range(merged.stores))
+    arguments.add(stored.getType());
+  size_t streams = merged.reads.size() + merged.stores.size();
+  if (streams + merged.symbols > kMaxStreams ||
+      arguments.get() + merged.symbols > maxBuffers)
     return failure();
 
   for (Operation *leader : leaders) {

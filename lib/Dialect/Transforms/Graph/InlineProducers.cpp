@@ -7,6 +7,8 @@
 #include "HostMemory.h"
 #include "Steps.h"
 
+#include "../ArgumentCount.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -46,19 +48,19 @@ SmallVector<Read> getLiveReads(const BodyCopy &copy) {
   return reads;
 }
 
-size_t countBuffers(const Extension &extension) {
-  Group &group = *extension.group;
-  DenseSet<Read> added;
-  size_t dropped = 0;
+size_t countArguments(const Extension &extension) {
+  DenseSet<Read> reads = extension.group->reads;
   for (const BodyCopy &copy : extension.copies) {
     for (Value result : copy.op->getResults())
-      dropped += group.reads.count({result, copy.position, copy.needed});
-    for (const Read &read : getLiveReads(copy))
-      if (!group.reads.contains(read))
-        added.insert(read);
+      reads.erase({result, copy.position, copy.needed});
+    reads.insert_range(getLiveReads(copy));
   }
-  return group.reads.size() - dropped + added.size() +
-         group.root.getNumResults();
+  ArgumentCount arguments;
+  for (const Read &read : reads)
+    arguments.add(read.tensor.getType(), read.map);
+  for (Type result : extension.group->root->getResultTypes())
+    arguments.add(result);
+  return arguments.get();
 }
 
 class Grouping {
@@ -191,7 +193,7 @@ StringRef Grouping::absorb(FusedOp op, ArrayRef<Need> needs) {
       if (hasLongIndices(extension.copies.back()))
         return "an index would grow too long";
     }
-    if (countBuffers(extension) > maxBuffers ||
+    if (countArguments(extension) > maxBuffers ||
         extension.composer.getSymbols().size() > kMaxSymbols)
       return "the kernel would take too many arguments";
     extensions.push_back(std::move(extension));
