@@ -1,5 +1,6 @@
 gpuprim_add_library(GPUPrimPlanner
   Access.cpp
+  Analysis.cpp
   Cost.cpp
   Explain.cpp
   ExplainTile.cpp
@@ -7,6 +8,7 @@ gpuprim_add_library(GPUPrimPlanner
   Footprint.cpp
   Grid.cpp
   Lanes.cpp
+  MakeSpace.cpp
   Planner.cpp
   Schedule.cpp
   Search.cpp

@@ -179,7 +179,6 @@ private:
     auto picks = static_cast<double>(
         ceilDiv(tiling.sweep.width, analysis.directReads[input].width));
     cost.instructions += groups * steps * slmElementWeight * picks *
-
                          static_cast<double>(tiling.sweep.getItems());
     if (stage.maxLeadBits != 0) {
       cost.instructions += chunks * 2 * detourWeight;

@@ -1,7 +1,7 @@
 // Ways to merge axes so that a tile's runs can be cut at any length.
 #pragma once
 
-#include "Tiling.h"
+#include "Analysis.h"
 
 #include <memory>
 

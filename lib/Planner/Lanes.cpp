@@ -1,7 +1,6 @@
 // Proves which lanes of an access are neighbours in memory.
 #include "gpuprim/Planner/Lanes.h"
 
-#include "Tiling.h"
 #include "gpuprim/Support/Checked.h"
 
 namespace gpuprim {
@@ -56,12 +55,10 @@ IndexExpr getAtLane(const IndexExpr &expr, int64_t lane) {
     IndexExpr value({1, atom});
     if (value.asVariable() == LaneVariable)
       value = lane;
-    else if (!value.dependsOn(LaneVariable))
-      ;
-    else if (atom->kind == Atom::Kind::Div || atom->kind == Atom::Kind::Mod)
-      value = divideAtLane(*atom, atLane(atom->lhs));
-    else
-      value = rebuild(atom, atLane);
+    else if (value.dependsOn(LaneVariable))
+      value = atom->kind == Atom::Kind::Div || atom->kind == Atom::Kind::Mod
+                  ? divideAtLane(*atom, atLane(atom->lhs))
+                  : rebuild(atom, atLane);
     sum += value * coefficient;
   }
   return sum;
@@ -74,6 +71,13 @@ int64_t getUniformWidth(const IndexExpr &expr, PlanVariable variable,
          splitVariable(expr, variable, count, width).dependsOn(variable))
     width /= 2;
   return width;
+}
+
+LaneAccess getSlmWrite(const Stage &stage) {
+  return {.bitOffset = stage.target * 8,
+          .lanes = stage.getWords(),
+          .laneBits = stage.getWordBytes() * 8,
+          .baseAlignment = vectorBytes};
 }
 
 Pieces splitIntoPieces(const LaneAccess &access, int64_t vectorAlignment) {

@@ -54,7 +54,6 @@ public:
     addHeadSweep();
     addTailSweep();
     plan.loadsAhead = plan.steps != 1 && !plan.stages.empty() && canLoadAhead();
-
     plan.explanation = explain(tiling, cost, plan);
     return std::move(plan);
   }
@@ -259,8 +258,8 @@ private:
     reduction.isStored = grid.isInside(space, kept, locals);
     for (Reduction::Trailer &trailer : reduction.trailers)
       trailer.byteOffset = grid.at(trailer.byteOffset, locals);
-    plan.slmBytes = roundUp(reduction.slots * 4 *
-                                static_cast<int64_t>(space.outputs.size()),
+    plan.slmBytes = roundUp(reduction.slots * Reduction::sumBytes *
+                                std::ssize(space.outputs),
                             vectorBytes);
     plan.reduction = std::move(reduction);
   }

@@ -143,7 +143,7 @@ SlmAccesses Staging::describeLoads() {
         isBelow(0, bitInRun + chunkBits + stepBits * windowStarts[last]);
 
   int64_t wordBytes = stage.getWordBytes();
-  int64_t words = stage.chunkBytes / wordBytes;
+  int64_t words = stage.getWords();
   IndexExpr byteInRow =
       chunk * stage.chunkBytes + shape.getFrontBytes() -
       floorDiv(lead, 32) * 4 +

@@ -15,7 +15,6 @@ public:
           int64_t maxBytes, const Target &target);
 
   const Stage &getStage() const { return stage; }
-  const SlmLayout &getLayout() const { return layout; }
   int64_t getSlmBytes() const { return slmBytes; }
 
   /// Where the element at `locals` in the tile is.

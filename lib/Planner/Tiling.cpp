@@ -10,7 +10,6 @@ namespace gpuprim {
 
 namespace {
 
-constexpr int64_t maxLanes = 16;
 /// Bounds the code of a kernel, since a work-item's items are unrolled.
 constexpr int64_t maxItemsPerThread = 8;
 
@@ -24,31 +23,6 @@ int64_t getMaxWidth(const Access &access) {
   return std::clamp<int64_t>(std::min(vectorBytes, access.alignment) * 8 /
                                  access.elementBits,
                              1, maxLanes);
-}
-
-DirectRead getDirectRead(const Space &space, const Access &input) {
-  if (space.getLead().digits.empty())
-    return {};
-  int axis = space.getLead().digits[0].coordinate.asVariable();
-  IndexExpr offset = input.getOffset();
-  IndexExpr leadOffset = space.getLead().getOffset();
-  DirectRead read{.width = maxLanes,
-                  .laneStride = static_cast<double>(
-                      std::abs(space.estimate(substitute(offset, axis, 1)) -
-                               space.estimate(offset)))};
-  for (; read.width > 1; read.width /= 2) {
-    IndexExpr lane = IndexExpr::variable(LaneVariable, {0, read.width - 1});
-    IndexExpr index = space.getVariable(axis) * read.width + lane;
-    IndexExpr inLane = substitute(offset, axis, index);
-    if (!inLane.dependsOn(LaneVariable))
-      return {read.width, 0};
-    IndexExpr lag = inLane - substitute(leadOffset, axis, index);
-    if (!lag.dependsOn(LaneVariable) &&
-        knownAlignment(lag, read.width) == read.width &&
-        !substitute(input.isInside, axis, index).dependsOn(LaneVariable))
-      break;
-  }
-  return read;
 }
 
 /// Finds the run. Returns the alignment of the length of the output's row that
@@ -188,11 +162,12 @@ bool sizeGroup(Tiling &tiling, const Target &target) {
     if (input.stage->shiftsWords())
       loads = ceilDiv(loads * target.subGroupSize, target.subGroupSize - 1);
     items = std::max(items, loads);
-    slmBytes += roundUp(input.stage->rows * input.stage->getRowBytes(), 16);
+    slmBytes +=
+        roundUp(input.stage->rows * input.stage->getRowBytes(), vectorBytes);
   }
   const Space &space = tiling.analysis->space;
   if (!space.trailers.empty()) {
-    auto sumBytes = static_cast<int64_t>(4 * space.outputs.size());
+    int64_t sumBytes = Reduction::sumBytes * std::ssize(space.outputs);
     for (int axis = 0; axis < space.getAxisCount(); ++axis)
       sumBytes *= space.axes[axis].isReduced ? 1 : tiling.tile.sizes[axis];
     slmBytes += sumBytes;
@@ -219,35 +194,13 @@ bool sizeGroup(Tiling &tiling, const Target &target) {
 bool sumsFitRegisters(const Tiling &tiling, const Target &target) {
   const Space &space = tiling.analysis->space;
   int64_t rounds = ceilDiv(tiling.sweep.getItems(), tiling.groupSize);
-  int64_t bytes = rounds * tiling.sweep.width * std::ssize(space.outputs) * 4;
+  int64_t bytes = rounds * tiling.sweep.width * std::ssize(space.outputs) *
+                  Reduction::sumBytes;
   return space.trailers.empty() || rounds <= 1 ||
          bytes * 4 <= target.registerBytes;
 }
 
 } // namespace
-
-Analysis::Analysis(Space analyzed, bool isFlattened)
-    : space(std::move(analyzed)), isFlattened(isFlattened),
-      lead(space, space.getLead()) {
-  for (const Axis &axis : space.axes)
-    nominalExtents.push_back(
-        static_cast<double>(std::max<int64_t>(space.estimate(axis.extent), 1)));
-  for (const Access &input : space.inputs) {
-    inputs.emplace_back(space, input);
-    directReads.push_back(getDirectRead(space, input));
-    // Whatever its reuse, a gather from more than a cache holds is as slow as
-    // one from memory.
-    isLarge.push_back(space.isLarge(input) ||
-                      (directReads.back().laneStride > 1 &&
-                       inputs.back().nominalBytes > cachedBytes));
-  }
-  IndexExpr leadOffset = space.getLead().getOffset();
-  for (size_t input = 0; input < inputs.size(); ++input)
-    if (isLarge[input] && space.inputs[input].getOffset() != leadOffset &&
-        (!transposedInput ||
-         inputs[input].nominalBytes > transposedInput->nominalBytes))
-      transposedInput = &inputs[input];
-}
 
 std::optional<Tiling> makeTiling(const Analysis &analysis,
                                  const std::vector<int64_t> &sizes,

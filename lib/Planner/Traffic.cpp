@@ -2,7 +2,6 @@
 #include "gpuprim/Planner/Traffic.h"
 
 #include "SlmLayout.h"
-#include "Tiling.h"
 #include "gpuprim/Planner/Lanes.h"
 #include "gpuprim/Support/Checked.h"
 
@@ -156,11 +155,7 @@ private:
                .condition = stage.isNeeded,
                .laneBits = stage.chunkBytes * 8},
               stage.items, stride);
-    addAccess(slm,
-              {.bitOffset = stage.target * 8,
-               .lanes = stage.chunkBytes / stage.getWordBytes(),
-               .laneBits = stage.getWordBytes() * 8},
-              stage.items, stride);
+    addAccess(slm, getSlmWrite(stage), stage.items, stride);
   }
 
   void addSweep(const Sweep &sweep) {

@@ -1,7 +1,7 @@
 // Makes assumptions about run-time sizes, and the guards that check them.
 #include "Variants.h"
 
-#include "Tiling.h"
+#include "Analysis.h"
 
 #include <algorithm>
 

@@ -23,6 +23,9 @@ struct LaneAccess {
   int64_t baseAlignment = 1;
 };
 
+/// How a stage writes a chunk to SLM.
+LaneAccess getSlmWrite(const Stage &stage);
+
 /// Consecutive lanes that one instruction moves.
 struct Pieces {
   struct Piece {

@@ -10,6 +10,9 @@
 
 namespace gpuprim {
 
+/// The widest access that a work-item makes, and the alignment of SLM.
+constexpr int64_t vectorBytes = 16;
+
 /// The variables of a plan's expressions. Lower ids are the planner's axes.
 enum PlanVariable : uint8_t {
   /// The work-group.
@@ -43,6 +46,7 @@ struct Stage {
   IndexExpr target;
 
   int64_t getWordBytes() const { return std::min<int64_t>(chunkBytes, 4); }
+  int64_t getWords() const { return chunkBytes / getWordBytes(); }
 };
 
 /// Where a sweep finds an input's element.
@@ -79,6 +83,8 @@ struct Sweep {
 
 /// Sums each output's stored values in SLM, and writes them to its trailers.
 struct Reduction {
+  static constexpr int64_t sumBytes = 4;
+
   struct Trailer {
     size_t output;
     CompensationKind kind;
@@ -86,7 +92,7 @@ struct Reduction {
     IndexExpr byteOffset;
   };
 
-  /// SLM starts with 32-bit sums, this many for each output in turn.
+  /// SLM starts with the sums, this many for each output in turn.
   int64_t slots = 0;
   /// The slot to which a lane of the main sweep adds. The same at each step.
   IndexExpr slot;

@@ -87,6 +87,14 @@ SmallVector<Value> KernelBuilder::emitIf(const IndexExpr &condition,
   return branch.getResults();
 }
 
+void KernelBuilder::emitWhen(const IndexExpr &condition,
+                             function_ref<void()> body) {
+  emitIf(condition, [&] {
+    body();
+    return SmallVector<Value>();
+  });
+}
+
 SmallVector<Value> KernelBuilder::emitRarely(Value condition,
                                              ValueRange otherwise, Body body) {
   auto branch = scf::IfOp::create(*this, otherwise.getTypes(), condition,

@@ -35,6 +35,8 @@ public:
   /// index arithmetic is shared with the code around. Elsewhere the results are
   /// zero.
   SmallVector<Value> emitIf(const IndexExpr &condition, Body body);
+  /// The same, for a body without results.
+  void emitWhen(const IndexExpr &condition, function_ref<void()> body);
   /// Keeps `body`'s index arithmetic inside it. Where `condition` fails, the
   /// results are `otherwise`.
   SmallVector<Value> emitRarely(Value condition, ValueRange otherwise,

@@ -6,6 +6,7 @@
 #include "gpuprim/Dialect/IR/FusedOps.h"
 #include "gpuprim/Planner/Problem.h"
 #include "gpuprim/Planner/Target.h"
+#include "gpuprim/Support/Checked.h"
 
 namespace mlir::gpuprim {
 
@@ -18,8 +19,6 @@ struct KernelContext {
   ValueRange inputs;
   ValueRange outputs;
   Value slm;
-
-  static constexpr int64_t slmAlignment = 16;
 
   IndexExpr getThread() const {
     return IndexExpr::variable(::gpuprim::ThreadVariable,
@@ -49,7 +48,7 @@ struct KernelContext {
   /// Runs `emitItem` in a loop over the work-item's share of `count` items.
   void forEachItem(int64_t count,
                    function_ref<void(const IndexExpr &)> emitItem) const {
-    int64_t rounds = (count + plan.groupSize - 1) / plan.groupSize;
+    int64_t rounds = ::gpuprim::ceilDiv(count, plan.groupSize);
     IndexExpr round =
         IndexExpr::variable(::gpuprim::LoopVariable, {0, rounds - 1});
     builder.emitLoop(::gpuprim::LoopVariable, rounds, {}, [&](ValueRange) {

@@ -182,7 +182,7 @@ void storePieces(KernelBuilder &builder, Value lanes, Value memory,
                  const Pieces &pieces, const IndexExpr &item) {
   int64_t first = 0;
   for (const Pieces::Piece &piece : pieces.pieces) {
-    builder.emitIf(atItem(piece.condition, item), [&] {
+    builder.emitWhen(atItem(piece.condition, item), [&] {
       Value offset = builder.emit(atItem(piece.byteOffset, item));
       Value value = pickLanes(builder, lanes, pieces.width,
                               [&](int64_t lane) { return first + lane; });
@@ -194,7 +194,6 @@ void storePieces(KernelBuilder &builder, Value lanes, Value memory,
       StoreOp::create(builder,
                       castBits(builder, value, getMemoryType(builder, pieces)),
                       memory, offset, pieces.alignment);
-      return SmallVector<Value>();
     });
     first += pieces.width;
   }

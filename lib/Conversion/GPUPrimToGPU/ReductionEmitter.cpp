@@ -15,7 +15,7 @@ namespace mlir::gpuprim {
 
 namespace {
 
-constexpr int64_t sumBytes = 4;
+constexpr int64_t sumBytes = ::gpuprim::Reduction::sumBytes;
 
 Value emitSumOffset(const KernelContext &kernel, size_t output,
                     const IndexExpr &slot) {
@@ -58,10 +58,9 @@ void addToSlot(const KernelContext &kernel, Value sum, size_t output,
     sum = arith::AddIOp::create(builder, sum, other.getShuffleResult());
   }
   IndexExpr isFirst = isAtMost(floorMod(kernel.getThread(), sharers), 0);
-  builder.emitIf(isFirst * isBelow(item, kernel.plan.main.items), [&] {
+  builder.emitWhen(isFirst * isBelow(item, kernel.plan.main.items), [&] {
     AtomicAddOp::create(builder, sum, kernel.slm,
                         emitSumOffset(kernel, output, slot));
-    return SmallVector<Value>();
   });
 }
 
@@ -97,7 +96,7 @@ void writeTrailers(const KernelContext &kernel, const IndexExpr &slot) {
   const ::gpuprim::Reduction &reduction = *kernel.plan.reduction;
   IndexExpr isStored =
       isBelow(slot, reduction.slots) * atItem(reduction.isStored, slot);
-  builder.emitIf(isStored, [&] {
+  builder.emitWhen(isStored, [&] {
     for (const auto &[output, kind, byteOffset] : reduction.trailers) {
       Value sum = LoadOp::create(builder, builder.getI32Type(), kernel.slm,
                                  emitSumOffset(kernel, output, slot), sumBytes);
@@ -105,7 +104,6 @@ void writeTrailers(const KernelContext &kernel, const IndexExpr &slot) {
       StoreOp::create(builder, entry, kernel.outputs[output],
                       builder.emit(atItem(byteOffset, slot)), sumBytes);
     }
-    return SmallVector<Value>();
   });
 }
 
@@ -116,10 +114,9 @@ SmallVector<Value> beginReduction(const KernelContext &kernel) {
   int64_t sums = kernel.plan.reduction->slots *
                  static_cast<int64_t>(kernel.outputs.size());
   kernel.forEachItem(sums, [&](const IndexExpr &slot) {
-    builder.emitIf(isBelow(slot, sums), [&] {
+    builder.emitWhen(isBelow(slot, sums), [&] {
       Value offset = emitSumOffset(kernel, 0, slot);
       StoreOp::create(builder, builder.emit(0), kernel.slm, offset, sumBytes);
-      return SmallVector<Value>();
     });
   });
   size_t count = Partials(kernel).firstItems.size() * kernel.outputs.size();

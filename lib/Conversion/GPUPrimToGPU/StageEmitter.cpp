@@ -16,7 +16,7 @@ StageEmitter::StageEmitter(const KernelContext &kernel,
                            const ::gpuprim::Stage &stage)
     : kernel(kernel), builder(kernel.builder), stage(stage),
       wordType(builder.getIntegerType(stage.getWordBytes() * 8)),
-      words(stage.chunkBytes / stage.getWordBytes()) {
+      words(stage.getWords()) {
   if (stage.shift == 0) {
     items = kernel.dealItems(stage.items);
     return;
@@ -133,19 +133,14 @@ void StageEmitter::store(SmallVector<Value> chunks) {
   if (stage.bufferBytes)
     chunks = patchLastChunk(chunks);
   Pieces pieces =
-      ::gpuprim::splitIntoPieces({.bitOffset = stage.target * 8,
-                                  .lanes = words,
-                                  .laneBits = stage.getWordBytes() * 8,
-                                  .baseAlignment = KernelContext::slmAlignment},
-                                 kernel.target.vectorAlignment);
+      splitIntoPieces(getSlmWrite(stage), kernel.target.vectorAlignment);
   for (auto [item, chunk] : llvm::zip(items, chunks)) {
     if (stage.shift != 0)
       chunk = shiftDown(chunk, atItem(stage.shift, item));
-    builder.emitIf(isBelow(item, stage.items) * storesItems, [&] {
+    builder.emitWhen(isBelow(item, stage.items) * storesItems, [&] {
       if (Operation *op = findStageOp(kernel.body, stage.input))
         chunk = applyStageOp(builder, op, chunk, words);
       storePieces(builder, chunk, kernel.slm, pieces, item);
-      return SmallVector<Value>();
     });
   }
 }

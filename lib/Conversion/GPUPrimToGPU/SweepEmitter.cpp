@@ -16,12 +16,11 @@ SweepEmitter::SweepEmitter(const KernelContext &kernel,
       hasValue(kernel.problem.outputs.front().layout.isView()
                    ? 1
                    : sweep.isLogical) {
-
   auto split = [&](const IndexExpr &bitOffset, const IndexExpr &condition,
                    const PlacedTensor &tensor, bool isInSlm) {
     return ::gpuprim::splitIntoPieces(
         {bitOffset, condition, sweep.width, tensor.elementBits,
-         isInSlm ? KernelContext::slmAlignment : tensor.alignment},
+         isInSlm ? ::gpuprim::vectorBytes : tensor.alignment},
         kernel.target.vectorAlignment);
   };
   for (const ::gpuprim::Stage &stage : kernel.plan.stages)
