@@ -60,7 +60,8 @@ endif()
 configure_package_config_file(cmake/GPUPrimConfig.cmake.in
   package/GPUPrimConfig.cmake INSTALL_DESTINATION ${package_folder}
   NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO)
+# Every release keeps what earlier ones offered.
 write_basic_package_version_file(package/GPUPrimConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_folder}
   COMPONENT Development)

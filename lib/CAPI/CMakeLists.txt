@@ -7,6 +7,7 @@ function(gpuprim_add_c_library name file)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
   target_link_libraries(${name} PRIVATE ${arg_LINK})
   target_link_options(${name} PRIVATE LINKER:--version-script=${exports})
+  # The SONAME never changes, since the C interface only grows.
   set_target_properties(${name} PROPERTIES
     OUTPUT_NAME ${file} VERSION ${PROJECT_VERSION} SOVERSION 0
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})

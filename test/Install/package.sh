@@ -19,6 +19,10 @@ configure 'Runtime;Compiler'
 configure Pipeline 2> ~/error && exit 1
 grep 'The component Pipeline is not available' ~/error
 
+# A release serves those who ask for an earlier one.
+sed -i 's/(GPUPrim /&0.0 /' ~/user/CMakeLists.txt
+configure Runtime
+
 # As a subproject, gpuprim has the same targets. Building them again takes minutes.
 cat > ~/user/CMakeLists.txt <<'END'
 cmake_minimum_required(VERSION 3.25)
