@@ -2,7 +2,7 @@
 
 from ._bundle import Bundle, Function, compile
 from ._devices import DeviceInfo, devices, set_device
-from ._errors import CompileError, Error
+from ._errors import CompileError, DeviceLostError, Error
 from ._fuse import explain, fuse
 from ._packed import Packed
 from ._primitives import (
@@ -20,6 +20,7 @@ __all__ = [
     "Bundle",
     "CompileError",
     "DeviceInfo",
+    "DeviceLostError",
     "Error",
     "Function",
     "Packed",

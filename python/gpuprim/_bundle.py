@@ -1,25 +1,39 @@
 """Compiled MLIR, whose functions are called with arrays."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import operator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from . import _structs
 from ._compiler import compile_source
-from ._devices import Device, open_devices, require_devices
-from ._executable import Executable, load_bundle
+from ._devices import open_devices, require_devices
+from ._executable import Executable, Executables, load_bundle
 from ._library import Handle, decode, query, runtime
-from ._matching import check_argument
+from ._matching import check_arguments
 from ._trace import current_trace
 from ._views import common_place, view_of
 
 
-class Function:
-    """A function of a `Bundle`."""
+def _copy_bytes(data: Any, expected: str) -> bytes:
+    try:
+        return bytes(memoryview(data))
+    except TypeError:
+        raise TypeError(
+            f"expected {expected}, not {type(data).__name__}. To take a file, pass "
+            "pathlib.Path(name).read_bytes()"
+        ) from None
 
-    def __init__(self, bundle: Handle, name: str) -> None:
+
+class Function:
+    """A function of a `Bundle`, which alone creates them."""
+
+    def __init__(self, data: bytes, bundle: Handle, name: str) -> None:
         self.name = name
-        self._bundle = bundle
-        self._executables: dict[Device, Executable] = {}
+        self._data = data
+        self._executables = Executables(lambda device: Executable(device, bundle, name))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, (Bundle(self._data), self.name)
 
     def __call__(self, *arrays: Any) -> Any:
         """Takes an array for each argument. Returns a result, or a tuple of them.
@@ -30,19 +44,10 @@ class Function:
             raise TypeError(f"@{self.name} is compiled, so `fuse` cannot trace it")
         views = [view_of(array) for array in arrays]
         place = common_place(views)
-        device = open_devices.get(place.device)
-        if device not in self._executables:
-            self._executables[device] = Executable(device, self._bundle, self.name)
-        executable = self._executables[device]
-        if len(views) != len(executable.arguments):
-            raise TypeError(
-                f"@{self.name} takes {len(executable.arguments)} arguments, "
-                f"not {len(views)}"
-            )
-        for index, view in enumerate(views):
-            declared = executable.arguments[index].type
-            check_argument(index, declared, view, device.info.target)
-        results = executable.run(arrays, views, place)
+        with open_devices.use(place.device) as device:
+            executable = self._executables.get(device)
+            check_arguments(self.name, executable.arguments, views, device.info.target)
+            results = executable.run(arrays, views, place)
         return results[0] if len(results) == 1 else tuple(results)
 
 
@@ -53,13 +58,18 @@ class Bundle(Mapping[str, Function]):
     did, if the bundle came from `compile`.
     """
 
+    __module__ = "gpuprim"
+
     def __init__(self, data: bytes) -> None:
-        self.data = bytes(memoryview(data))
+        self.data = _copy_bytes(data, "the bytes of a bundle")
         self.explanation = ""
         handle = load_bundle(self.data)
         info = query(runtime.gpuprim_bundle_get_info, _structs.BundleInfo, handle)
         names = map(decode, info.functions[: info.function_count])
-        self._functions = {name: Function(handle, name) for name in names}
+        self._functions = {name: Function(self.data, handle, name) for name in names}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bundle, (self.data,), {"explanation": self.explanation}
 
     def __getitem__(self, name: str) -> Function:
         if name not in self._functions:
@@ -73,13 +83,13 @@ class Bundle(Mapping[str, Function]):
         return len(self._functions)
 
 
-def compile(source: str | bytes, *, targets: Sequence[str] | str = ()) -> Bundle:
+def compile(source: str | bytes, *, targets: Iterable[str] | str = ()) -> Bundle:
     """Compiles MLIR text or bytecode, by default for every device that is here."""
-    if isinstance(targets, str):
-        targets = [targets]
-    targets = targets or sorted({device.target for device in require_devices()})
-    data = source.encode() if isinstance(source, str) else bytes(memoryview(source))
-    compilation = compile_source(data, targets)
+    if isinstance(source, str):
+        source = source.encode()
+    names = [targets] if isinstance(targets, str) else list(targets)
+    names = names or sorted({device.target for device in require_devices()})
+    compilation = compile_source(_copy_bytes(source, "MLIR text or bytecode"), names)
     bundle = Bundle(compilation.bundle)
     bundle.explanation = compilation.explanation
     return bundle

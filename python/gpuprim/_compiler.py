@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from . import _structs
 from ._errors import CompileError
-from ._library import decode, encode, load
+from ._library import OUT_OF_MEMORY, Library, decode, encode
 
 
 class Compilation(NamedTuple):
@@ -16,10 +16,8 @@ class Compilation(NamedTuple):
 
 
 @functools.cache
-def _library() -> ctypes.CDLL:
-    library = load("gpuprim_compiler")
-    library.gpuprim_compiler_last_error.restype = ctypes.c_char_p
-    return library
+def _library() -> Library:
+    return Library("gpuprim_compiler", gpuprim_compiler_last_error=ctypes.c_char_p)
 
 
 def compile_source(source: bytes, targets: Sequence[str]) -> Compilation:
@@ -29,15 +27,15 @@ def compile_source(source: bytes, targets: Sequence[str]) -> Compilation:
     result = _structs.Compilation()
     # One that was kept would need a lock, and would hold every type it ever saw.
     compiler = ctypes.c_void_p()
-    if library.gpuprim_compiler_create(ctypes.byref(compiler)) != 0:
-        raise MemoryError("gpuprim cannot create a compiler")
     try:
+        if library.gpuprim_compiler_create(ctypes.byref(compiler)) != 0:
+            raise MemoryError("gpuprim cannot create a compiler")
         size = ctypes.c_size_t(len(source))
-        if library.gpuprim_compile(
+        if status := library.gpuprim_compile(
             compiler, source, size, ctypes.byref(options), ctypes.byref(result)
         ):
-            message = decode(library.gpuprim_compiler_last_error(compiler))
-            raise CompileError(message.rstrip())
+            kind = MemoryError if status == OUT_OF_MEMORY else CompileError
+            raise kind(decode(library.gpuprim_compiler_last_error(compiler)).rstrip())
         bundle = ctypes.string_at(result.bundle, result.bundle_bytes)
         return Compilation(bundle, decode(result.explanation))
     finally:

@@ -1,20 +1,26 @@
 """Lists devices, and keeps open the ones that calls run on."""
 
+import contextlib
 import ctypes
-import functools
 import importlib.metadata
 import os
 import threading
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from . import _structs
-from ._errors import Error
+from ._errors import DeviceLostError, Error
 from ._library import Handle, decode, encode, query, runtime
 
 _BUILD_QUICKLY = 1
 
 
-class DeviceInfo(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class DeviceInfo:
+    """A device, as `devices` lists it. `target` is the one that suits it best."""
+
+    __module__ = "gpuprim"
+
     name: str
     description: str
     target: str
@@ -22,12 +28,14 @@ class DeviceInfo(NamedTuple):
 
 
 def _describe(info: _structs.DeviceInfo) -> DeviceInfo:
-    texts = map(decode, (info.name, info.description, info.target))
-    name, description, target = texts
-    return DeviceInfo(name, description, target, info.is_gpu)
+    return DeviceInfo(
+        name=decode(info.name),
+        description=decode(info.description),
+        target=decode(info.target),
+        is_gpu=info.is_gpu,
+    )
 
 
-@functools.cache
 def _find_cpu_runtime() -> None:
     """pip puts Intel's runtime where no loader looks."""
     for package in importlib.metadata.distributions(name="intel-opencl-rt"):
@@ -37,8 +45,34 @@ def _find_cpu_runtime() -> None:
                 os.environ.setdefault("GPUPRIM_OPENCL_CPU_RUNTIME", path)
 
 
+class _Drivers:
+    """They serve only the process that loads them: a fork drops their threads."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._process: int | None = None
+        self._are_found = False
+
+    def claim(self) -> None:
+        self._process = self._process or os.getpid()
+        if self._process != os.getpid():
+            raise Error(
+                "this process was forked from one that had listed or used devices, "
+                "and drivers do not survive that. Fork earlier, or use "
+                "multiprocessing's start method 'spawn'"
+            )
+        # No thread may load a driver while another changes the environment.
+        with self._lock:
+            if not self._are_found:
+                _find_cpu_runtime()
+                self._are_found = True
+
+
+_drivers = _Drivers()
+
+
 def _discover() -> tuple[list[DeviceInfo], str]:
-    _find_cpu_runtime()
+    _drivers.claim()
     found = Handle("device_list", "create")
     summary = query(
         runtime.gpuprim_device_list_get_info, _structs.DeviceListInfo, found
@@ -69,51 +103,59 @@ def require_devices() -> list[DeviceInfo]:
 
 class Device(Handle):
     def __init__(self, name: str | None, optimize: bool) -> None:
-        _find_cpu_runtime()
-        name = name or require_devices()[0].name
+        name = require_devices()[0].name if name is None else name
         flags = 0 if optimize else _BUILD_QUICKLY
         super().__init__("device", "open", encode(name), flags)
         info = query(runtime.gpuprim_device_get_info, _structs.DeviceInfo, self)
         self.info = _describe(info)
 
 
+# A device's name, or None for the first, and whether it optimizes.
+_Choice = tuple[str | None, bool]
+
+
 class _OpenDevices:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._host: tuple[str | None, bool] = (None, False)
-        self._open: dict[tuple[str | None, bool], Device] = {}
+        self._host: _Choice = (None, False)
+        self._open: dict[_Choice, Device] = {}
 
-    def _get(self, choice: tuple[str | None, bool]) -> Device:
+    def _get(self, choice: _Choice) -> Device:
+        _drivers.claim()
         with self._lock:
             if choice not in self._open:
                 self._open[choice] = Device(*choice)
             return self._open[choice]
 
-    def get(self, name: str | None) -> Device:
-        """Without a name, returns the device for host memory."""
-        return self._get((name, True) if name else self._host)
-
     def choose(self, name: str | None, optimize: bool) -> None:
         self._get((name, optimize))
         self._host = (name, optimize)
 
-    def forget(self, lost: Device) -> None:
-        with self._lock:
-            self._open = {
-                choice: device
-                for choice, device in self._open.items()
-                if device is not lost
-            }
+    @contextlib.contextmanager
+    def use(self, name: str | None) -> Iterator[Device]:
+        """Without a name, lends the device for host memory. Forgets a lost one."""
+        choice = (name, True) if name else self._host
+        device = self._get(choice)
+        try:
+            yield device
+        except DeviceLostError:
+            with self._lock:
+                if self._open.get(choice) is device:
+                    del self._open[choice]
+            raise
 
 
 open_devices = _OpenDevices()
 
 
-def set_device(name: str | None = None, *, optimize: bool = False) -> None:
+def set_device(
+    device: DeviceInfo | str | None = None, *, optimize: bool = False
+) -> None:
     """Chooses the device that runs calls on host memory, for every thread.
 
-    `name` is one from `devices()`, or a back end such as "opencl". None means the
-    first. With `optimize`, the CPU device builds faster kernels, more slowly. A
-    GPU always optimizes.
+    `device` is one from `devices()`, its name, or a back end such as "opencl". None
+    means the first. With `optimize`, the CPU device builds faster kernels, more
+    slowly. A GPU always optimizes.
     """
+    name = device.name if isinstance(device, DeviceInfo) else device
     open_devices.choose(name, optimize)

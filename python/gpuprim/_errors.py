@@ -11,3 +11,9 @@ class CompileError(Error):
     """The compiler refused an op or a source. The message has its diagnostics."""
 
     __module__ = "gpuprim"
+
+
+class DeviceLostError(Error):
+    """The device stopped working during the call. The next call opens it again."""
+
+    __module__ = "gpuprim"

@@ -1,12 +1,14 @@
 """Runs one function of a bundle on one device."""
 
 import ctypes
+import threading
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from . import _structs
-from ._devices import Device, open_devices
-from ._library import DeviceLostError, Handle, check, decode, encode, query, runtime
+from ._devices import Device
+from ._library import Handle, check, decode, encode, query, runtime
 from ._packed import Packed
 from ._places import Place
 from ._results import ResultSize, allocate
@@ -69,18 +71,28 @@ def _shapes(views: Sequence[View]) -> Any:
     return _array(_structs.Shape, shapes)
 
 
+def _prepare_to_write(array: Any, view: View) -> None:
+    if not view.writable:
+        raise ValueError(
+            "the array to be written is read-only, is not in native byte order, or "
+            "has strides that are not whole elements"
+        )
+    view.place.mark_written(array.data if isinstance(array, Packed) else array)
+
+
 class Executable(Handle):
     def __init__(self, device: Device, bundle: Handle, name: str) -> None:
         super().__init__("executable", "load", device, bundle, encode(name))
-        self._device = device
-        self._function = ctypes.c_void_p(runtime.gpuprim_executable_get_function(self))
-        self.arguments, self._results = read_signature(self._function)
+        self.arguments, self._results = read_signature(self._get_function())
         is_dynamic = any("?" in str(argument.type) for argument in self.arguments)
         self._static_plan = None if is_dynamic else self._plan(())
 
+    def _get_function(self) -> ctypes.c_void_p:
+        return ctypes.c_void_p(runtime.gpuprim_executable_get_function(self))
+
     def _plan(self, shapes: Any) -> Plan:
         count = ctypes.c_size_t(len(shapes))
-        plan = Handle("plan", "create", self._function, shapes or None, count)
+        plan = Handle("plan", "create", self._get_function(), shapes or None, count)
         results = []
         for index, (declared, _, has_gaps) in enumerate(self._results):
             get = runtime.gpuprim_plan_get_result
@@ -92,9 +104,16 @@ class Executable(Handle):
         return Plan(results, info.workspace_bytes)
 
     def run(
-        self, arrays: Sequence[Any], views: Sequence[View], place: Place
+        self,
+        arrays: Sequence[Any],
+        views: Sequence[View],
+        place: Place,
+        names: Sequence[str] = (),
     ) -> list[Any]:
-        """Returns the results. One that is tied is its argument's array."""
+        """Returns the results. One that is tied is its argument's array.
+
+        `names` are what an error calls the arguments.
+        """
         shapes = None if self._static_plan else _shapes(views)
         plan = self._static_plan or self._plan(shapes)
         outputs, buffers = [], []
@@ -102,16 +121,10 @@ class Executable(Handle):
             if declaration.tied_to is None:
                 output, address = allocate(size, place)
                 buffers.append((address, size.size))
-            elif views[declaration.tied_to].writable:
-                output = arrays[declaration.tied_to]
-                data = output.data if isinstance(output, Packed) else output
-                views[declaration.tied_to].place.mark_written(data)
-                buffers.append((0, 0))
             else:
-                raise ValueError(
-                    "the array to be written is read-only, is not in native byte "
-                    "order, or has strides that are not whole elements"
-                )
+                output = arrays[declaration.tied_to]
+                _prepare_to_write(output, views[declaration.tied_to])
+                buffers.append((0, 0))
             outputs.append(output)
         call = _structs.Call(
             argument_count=len(views),
@@ -120,20 +133,28 @@ class Executable(Handle):
             results=_array(_structs.Buffer, buffers),
             shapes=shapes,
         )
-        try:
-            self._launch(call, plan.workspace_size, place)
-        except DeviceLostError:
-            open_devices.forget(self._device)
-            raise
+        if place.device is None:
+            check(runtime.gpuprim_run(self, ctypes.byref(call)), names)
+            return outputs
+        if plan.workspace_size:
+            # torch lends freed memory only to later work on the same stream.
+            workspace = place.empty((plan.workspace_size,), "uint8")
+            call.workspace = (place.read(workspace).address, plan.workspace_size)
+        queue = ctypes.byref(_structs.Queue(handle=place.stream()))
+        check(runtime.gpuprim_enqueue(self, ctypes.byref(call), queue), names)
         return outputs
 
-    def _launch(self, call: _structs.Call, workspace_size: int, place: Place) -> None:
-        if place.device is None:
-            check(runtime.gpuprim_run(self, ctypes.byref(call)))
-            return
-        if workspace_size:
-            # torch lends freed memory only to later work on the same stream.
-            workspace = place.empty((workspace_size,), "uint8")
-            call.workspace = (place.read(workspace).address, workspace_size)
-        queue = _structs.Queue(handle=place.stream())
-        check(runtime.gpuprim_enqueue(self, ctypes.byref(call), ctypes.byref(queue)))
+
+class Executables:
+    """One function on each device, loaded at first use and dropped with the device."""
+
+    def __init__(self, load: Callable[[Device], Executable]) -> None:
+        self._load = load
+        self._lock = threading.Lock()
+        self._loaded = weakref.WeakKeyDictionary[Device, Executable]()
+
+    def get(self, device: Device) -> Executable:
+        with self._lock:
+            if (executable := self._loaded.get(device)) is None:
+                executable = self._loaded[device] = self._load(device)
+            return executable

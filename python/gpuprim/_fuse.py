@@ -3,10 +3,9 @@
 import functools
 import numbers
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from typing import Any, ParamSpec, TypeVar, cast
 
-from ._nested import map_leaves
+from ._nested import Slot, is_record, map_leaves, read_record
 from ._program import CACHE_SIZE, Program
 from ._trace import Trace, current_trace
 from ._views import Distinct, is_array
@@ -15,17 +14,14 @@ _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
 
-@dataclass(frozen=True)
-class _Parameter:
-    number: int
-
-
 def _freeze(value: Any) -> Hashable:
     """Values that compare equal, such as 1 and True or 0.0 and -0.0, stay apart."""
     if isinstance(value, dict):
-        return (dict, *map(_freeze, value.items()))
+        return (type(value), *map(_freeze, value.items()))
     if isinstance(value, tuple | list):
         return (type(value), *map(_freeze, value))
+    if is_record(value):
+        return (type(value), *map(_freeze, read_record(value).items()))
     if not isinstance(value, Hashable):
         raise TypeError(
             f"an argument of type {type(value).__name__} is neither an array nor "
@@ -39,7 +35,7 @@ class _Specialization:
 
     def __init__(self, inputs: Any, arrays: Distinct) -> None:
         self._inputs = map_leaves(
-            lambda leaf: _Parameter(arrays.add(leaf)) if is_array(leaf) else leaf,
+            lambda leaf: Slot(arrays.add(leaf)) if is_array(leaf) else leaf,
             inputs,
         )
         self._signatures = tuple(view.signature for view in arrays.views)
@@ -55,11 +51,10 @@ class _Specialization:
         trace = Trace(has_locations=True)
         tensors = [trace.add_argument(signature) for signature in self._signatures]
         positional, named = map_leaves(
-            lambda leaf: tensors[leaf.number] if isinstance(leaf, _Parameter) else leaf,
+            lambda leaf: tensors[leaf] if isinstance(leaf, Slot) else leaf,
             self._inputs,
         )
-        with trace.recording():
-            return Program(trace, function(*positional, **named))
+        return Program(trace, trace.record(lambda: function(*positional, **named)))
 
 
 def fuse(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:

@@ -1,10 +1,11 @@
-"""Checks that an array is what a compiled function declares."""
+"""Checks that arrays are what a compiled function declares."""
 
 import functools
 import re
+from collections.abc import Sequence
 
 from ._compiler import compile_source
-from ._executable import load_bundle, read_signature
+from ._executable import Declaration, load_bundle, read_signature
 from ._library import Handle
 from ._types import LETTERS, Shape, TensorType, dense_strides
 from ._views import View, same_strides
@@ -49,15 +50,24 @@ def _matches(declared: TensorType, view: View, target: str) -> bool:
     )
 
 
-def check_argument(index: int, declared: TensorType, view: View, target: str) -> None:
-    if _matches(declared, view, target):
-        return
+def _describe(view: View) -> str:
     found = view.signature.type
     if view.strides is None:
-        description = f"a Packed {found}"
-    else:
-        description = f"{found.dtype} of shape {found.shape} and strides {view.strides}"
-    raise TypeError(
-        f"argument {index} must be {declared}, and is {description}. gpuprim.reorder "
-        "changes a type or a layout, and gpuprim.Packed declares one"
-    )
+        return f"a Packed {found}"
+    return f"{found.dtype} of shape {found.shape} and strides {view.strides}"
+
+
+def check_arguments(
+    function: str, arguments: Sequence[Declaration], views: Sequence[View], target: str
+) -> None:
+    if len(views) != len(arguments):
+        raise TypeError(
+            f"@{function} takes {len(arguments)} arguments, not {len(views)}"
+        )
+    for index, (argument, view) in enumerate(zip(arguments, views, strict=True)):
+        if not _matches(argument.type, view, target):
+            raise TypeError(
+                f"argument {index} must be {argument.type}, and is {_describe(view)}. "
+                "gpuprim.reorder changes a type or a layout, and gpuprim.Packed "
+                "declares one"
+            )

@@ -2,13 +2,13 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
 from ._program import Program
 from ._trace import Scalar, Trace, Value, current_trace
-from ._types import TensorType, check_layout, dtype_name
+from ._types import TensorType, check_layout, check_primitive_type, dtype_name
 
 
 def float_bits(value: float) -> str:
@@ -16,15 +16,20 @@ def float_bits(value: float) -> str:
     return f"0x{int(np.float32(float(value)).view(np.uint32)):08X}"
 
 
+def check_int32(number: SupportsIndex) -> int:
+    """MLIR would take a larger one's bits."""
+    if not -(2**31) <= operator.index(number) < 2**31:
+        raise ValueError(f"{number} does not fit int32")
+    return operator.index(number)
+
+
 def _convert_number(operand: Any, dtype: str) -> Any:
     if not isinstance(operand, int | float | np.generic):
         return operand
+    if isinstance(operand, np.complexfloating | np.flexible):
+        raise TypeError(f"expected a real number, not {type(operand).__name__}")
     number: Any = operand
-    if dtype == "float32":
-        return Scalar(float(number), dtype)
-    if not -(2**31) <= operator.index(number) < 2**31:
-        raise ValueError(f"{number} does not fit int32")
-    return Scalar(int(number), dtype)
+    return Scalar(float(number) if dtype == "float32" else check_int32(number), dtype)
 
 
 class Op:
@@ -50,6 +55,7 @@ class Op:
         return self._trace.gather(value, shape, indices)
 
     def add_clause(self, name: str, value: Value) -> None:
+        check_primitive_type(value.type.dtype)
         self._clauses.append(f" {name}({value})")
 
     def add_float(self, name: str, value: float) -> None:
@@ -80,6 +86,8 @@ class Op:
     ) -> Any:
         """The result is `default`, but for what `dtype`, `layout` or `out` says."""
         result = self._result_type(default, dtype, layout)
+        for tensor in (*(source.type for source in sources), result):
+            check_primitive_type(tensor.dtype)
         text = f"gpuprim.{self._mnemonic} {', '.join(s.name for s in sources)}"
         text += "".join(self._clauses)
         if self._old:

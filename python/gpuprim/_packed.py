@@ -2,11 +2,13 @@
 
 import operator
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from ._types import check_layout, dtype_name
+from ._types import Shape, check_layout, dtype_name
 
 
+@dataclass(frozen=True, eq=False, match_args=False)
 class Packed:
     """A tensor with blocks, gaps, compensation or 4-bit elements.
 
@@ -15,15 +17,24 @@ class Packed:
     such as "nChw16c". Without one, the tensor is row-major.
     """
 
+    __module__ = "gpuprim"
+
+    data: Any
+    shape: Shape
+    dtype: str
+    layout: str
+
     def __init__(
         self, data: Any, shape: Sequence[int], dtype: Any, layout: str | None = None
     ) -> None:
-        self.data = data
-        self.shape = tuple(map(operator.index, shape))
-        self.dtype = dtype_name(dtype)
-        self.layout = check_layout(layout)
-        if any(size < 0 for size in self.shape):
-            raise ValueError(f"the shape {self.shape} has a negative size")
+        if not hasattr(data, "__dlpack__"):
+            raise TypeError(f"the data must be an array, not {type(data).__name__}")
+        shape = tuple(map(operator.index, shape))
+        if not all(0 <= size < 2**63 for size in shape):
+            raise ValueError(f"the shape {shape} has a size outside 0 to 2**63 - 1")
+        vars(self).update(
+            data=data, shape=shape, dtype=dtype_name(dtype), layout=check_layout(layout)
+        )
 
     def __repr__(self) -> str:
         return (

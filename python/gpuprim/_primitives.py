@@ -11,7 +11,7 @@ from typing import Any, Literal, Protocol, get_args
 
 import numpy as np
 
-from ._op import Op, float_bits, like
+from ._op import Op, check_int32, float_bits, like
 from ._packed import Packed
 from ._trace import Tensor, Value
 from ._types import Shape, TensorType
@@ -106,7 +106,7 @@ def reorder(
             raise TypeError("beta needs `out`, whose old values it adds")
         op.add_float("beta", beta)
     if sum_zero_point != 0:
-        op.attributes.append(f"sum_zero_point = {operator.index(sum_zero_point)} : i32")
+        op.attributes.append(f"sum_zero_point = {check_int32(sum_zero_point)} : i32")
     if saturate:
         op.attributes.append("saturate")
     return op.finish([source], like(source), dtype, layout)

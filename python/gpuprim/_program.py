@@ -1,33 +1,52 @@
 """A finished trace: its MLIR, and where its arguments and results come from."""
 
+import enum
 import functools
+import numbers
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from ._compiler import compile_source
+from ._compiler import Compilation, compile_source
 from ._devices import Device, open_devices
-from ._executable import Executable, load_bundle
-from ._nested import map_leaves
+from ._executable import Executable, Executables, load_bundle
+from ._nested import Slot, map_leaves
 from ._places import Place
 from ._trace import Argument, Scalar, Tensor, Trace
-from ._views import View, common_place, view_of
+from ._views import View, common_place, is_array, view_of
 
 # Kernels take memory, so a program that sees ever new shapes must drop old ones.
 CACHE_SIZE = 256
 
+# What a traced function may return beside arrays. Other objects could hide a `Tensor`.
+_CONSTANTS = (type(None), numbers.Number, str, bytes, enum.Enum)
+
+
+def _compile(source: str, device: Device) -> Compilation:
+    return compile_source(source.encode(), [device.info.target])
+
 
 @functools.lru_cache(maxsize=CACHE_SIZE)
-def _executable(source: str, device: Device) -> Executable:
-    bundle = compile_source(source.encode(), [device.info.target]).bundle
-    return Executable(device, load_bundle(bundle), "traced")
+def _executables(source: str) -> Executables:
+    def load(device: Device) -> Executable:
+        bundle = load_bundle(_compile(source, device).bundle)
+        return Executable(device, bundle, "traced")
+
+    return Executables(load)
 
 
-@dataclass(frozen=True)
-class _Slot:
-    """A position among the arguments, which the results follow."""
+def _check_constant(leaf: Any) -> Any:
+    if not isinstance(leaf, _CONSTANTS) and not is_array(leaf):
+        raise TypeError(
+            f"a fused function cannot return a {type(leaf).__name__}. It returns "
+            "tensors, numbers and text, in tuples, lists, dicts and dataclasses"
+        )
+    return leaf
 
-    index: int
+
+def _name(argument: Argument, is_written: bool) -> str:
+    """The caller never sees the arguments' numbers."""
+    shape, dtype, _ = argument.signature.type
+    return f"the {dtype} {'`out`' if is_written else 'source'} of shape {shape}"
 
 
 def _declare(argument: Argument, results: dict[Tensor, int]) -> str:
@@ -62,15 +81,17 @@ class Program:
         written = (tensor for tensor in inputs if tensor in trace.written)
         results = {tensor: index for index, tensor in enumerate(written)}
 
+        # Results follow the arguments.
         def to_slot(leaf: Any) -> Any:
             if not isinstance(leaf, Tensor):
-                return leaf
+                return _check_constant(leaf)
             if leaf in inputs:
-                return _Slot(inputs[leaf])
-            return _Slot(len(inputs) + results.setdefault(leaf, len(results)))
+                return Slot(inputs[leaf])
+            return Slot(len(inputs) + results.setdefault(leaf, len(results)))
 
         self._returned = map_leaves(to_slot, returned)
         self._source = _print_function(trace, results)
+        self._names = [_name(a, a.tensor in trace.written) for a in trace.arguments]
         # Parameters come first.
         self._captured = [a for a in trace.arguments if a.source is not None]
         self._scalars: dict[tuple[Place, int, int], View] = {}
@@ -99,8 +120,8 @@ class Program:
 
     def explain(self, views: Sequence[View]) -> str:
         place = common_place([*views, *self._view_captured().values()])
-        target = open_devices.get(place.device).info.target
-        return compile_source(self._source.encode(), [target]).explanation
+        with open_devices.use(place.device) as device:
+            return _compile(self._source, device).explanation
 
     def run(self, arrays: Sequence[Any], views: Sequence[View]) -> Any:
         """Takes the parameters, and returns what the traced function returned."""
@@ -111,9 +132,9 @@ class Program:
             captured.get(index) or self._view_scalar(index, place)
             for index in range(len(self._captured))
         ]
-        executable = _executable(self._source, open_devices.get(place.device))
-        slots = arrays + executable.run(arrays, views, place)
+        with open_devices.use(place.device) as device:
+            executable = _executables(self._source).get(device)
+            slots = arrays + executable.run(arrays, views, place, self._names)
         return map_leaves(
-            lambda leaf: slots[leaf.index] if isinstance(leaf, _Slot) else leaf,
-            self._returned,
+            lambda leaf: slots[leaf] if isinstance(leaf, Slot) else leaf, self._returned
         )

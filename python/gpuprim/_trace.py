@@ -1,9 +1,8 @@
 """Records ops as the body of an MLIR function."""
 
-import contextlib
 import contextvars
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from ._types import Shape, TensorType, to_mlir
@@ -19,7 +18,10 @@ class Value(NamedTuple):
 
 
 class Tensor:
-    """Stands for an array while `fuse` traces a function. It holds no values."""
+    """Stands for an array while `fuse` traces a function. It holds no values.
+
+    Only gpuprim creates them.
+    """
 
     def __init__(self, shape: Shape, dtype: str) -> None:
         self.shape = shape
@@ -81,13 +83,11 @@ class Trace:
         self._captured = Distinct()
         self._captured_tensors: list[Tensor] = []
 
-    @contextlib.contextmanager
-    def recording(self) -> Iterator[None]:
-        token = _current.set(self)
-        try:
-            yield
-        finally:
-            _current.reset(token)
+    def record(self, function: Callable[[], Any]) -> Any:
+        # In a context of its own, no KeyboardInterrupt can leave the trace current.
+        context = contextvars.copy_context()
+        context.run(_current.set, self)
+        return context.run(function)
 
     def add_argument(self, signature: Signature, source: Any = None) -> Tensor:
         name, logical = f"%arg{len(self.arguments)}", signature.type

@@ -3,14 +3,14 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 Shape = tuple[int, ...]
 
 # By the names that NumPy, ml_dtypes and torch share.
-_MLIR_NAMES = {
+_PRIMITIVE_TYPES = {
     "float64": "f64",
     "float32": "f32",
     "float16": "f16",
@@ -19,9 +19,20 @@ _MLIR_NAMES = {
     "float8_e4m3fn": "f8E4M3FN",
     "float8_e8m0fnu": "f8E8M0FNU",
     "float4_e2m1fn": "f4E2M1FN",
+    "int32": "i32",
+    "int8": "i8",
+    "uint8": "ui8",
+    "int4": "i4",
+    "uint4": "ui4",
+}
+# Compiled MLIR and a `Packed`'s data may also have these.
+_MLIR_NAMES = _PRIMITIVE_TYPES | {
     "bool": "i1",
-    **{f"int{bits}": f"i{bits}" for bits in (4, 8, 16, 32, 64)},
-    **{f"uint{bits}": f"ui{bits}" for bits in (4, 8, 16, 32, 64)},
+    "int16": "i16",
+    "int64": "i64",
+    "uint16": "ui16",
+    "uint32": "ui32",
+    "uint64": "ui64",
 }
 _PYTHON_NAMES = {mlir: name for name, mlir in _MLIR_NAMES.items()}
 _BITS = {
@@ -32,13 +43,22 @@ _BITS = {
 LETTERS = "abcdefghijkl"
 
 
+def _refuse_type(name: str) -> NoReturn:
+    raise TypeError(f"the primitives take {', '.join(_PRIMITIVE_TYPES)}, not {name}")
+
+
+def check_primitive_type(name: str) -> None:
+    if name not in _PRIMITIVE_TYPES:
+        _refuse_type(name)
+
+
 def dtype_name(dtype: Any) -> str:
     """Takes a name, or a NumPy or torch type."""
     if isinstance(dtype, type):
         dtype = np.dtype(dtype)
     name = str(dtype).removeprefix("torch.")
     if name not in _MLIR_NAMES:
-        raise TypeError(f"{name} is not one of the types {', '.join(_MLIR_NAMES)}")
+        _refuse_type(name)
     return name
 
 
@@ -56,9 +76,11 @@ def bits_of(dtype: str) -> int:
 
 def check_layout(layout: str | None) -> str:
     """The compiler checks the meaning; this keeps the text inside its attribute."""
-    if not re.fullmatch(r"[\w ,=:\[\]]*", layout or "", re.ASCII):
+    if layout is None:
+        return ""
+    if not (isinstance(layout, str) and re.fullmatch(r"(?a)[\w ,=:\[\]]*", layout)):
         raise ValueError(f"{layout!r} is not a layout such as 'nChw16c'")
-    return layout or ""
+    return layout
 
 
 def dense_strides(shape: Shape, order: Sequence[int] = ()) -> Shape:

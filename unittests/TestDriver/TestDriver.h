@@ -72,7 +72,8 @@ void reset(const Settings &settings);
 
 /// Lets `skipped` calls pass, and fails the `count` after them with `code`.
 /// DEVICE_LOST also voids every context, and drops all pending work.
-void failCalls(int64_t skipped, ze_result_t code, int64_t count = 1);
+/// Python's tests call it too.
+extern "C" void failCalls(int64_t skipped, ze_result_t code, int64_t count = 1);
 
 Report getReport();
 

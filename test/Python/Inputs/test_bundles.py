@@ -1,5 +1,7 @@
 """Functions that were written in MLIR."""
 
+import pathlib
+import pickle
 import unittest
 
 import gpuprim as gp
@@ -72,3 +74,19 @@ class Bundles(unittest.TestCase):
             gp.compile(SOURCE, targets="gen99")
         with self.assertRaisesRegex(gp.Error, "bundle"):
             gp.Bundle(self.bundle.data[:-1])
+        for read in (gp.Bundle, gp.compile):
+            with self.assertRaisesRegex(TypeError, r"not PosixPath.*read_bytes\(\)"):
+                read(pathlib.Path("file"))
+
+    def test_pickles_name_no_private_module(self):
+        x = values(3, 4)
+        packed = gp.Packed(x, x.shape, x.dtype)
+        data = pickle.dumps(
+            (gp.compile(SOURCE), self.bundle["transpose"], packed, gp.devices())
+        )
+        self.assertNotIn(b"gpuprim._", data)
+        bundle, function, packed, devices = pickle.loads(data)
+        same(bundle["transpose"](x), function(x))
+        same(gp.reorder(packed), x)
+        self.assertIn("launches", bundle.explanation)
+        self.assertEqual(devices, gp.devices())

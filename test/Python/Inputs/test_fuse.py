@@ -1,10 +1,14 @@
 """Tracing, its cache, threads and memory."""
 
+import collections
 import concurrent.futures
+import dataclasses
 import gc
 import os
+import types
 import unittest
 import weakref
+from unittest import mock
 
 import gpuprim as gp
 import numpy as np
@@ -69,6 +73,26 @@ class Fuse(unittest.TestCase):
             same(state, new)
             same(np.stack(result["pair"]), np.stack([old, abs(new)]))
 
+    def test_containers_keep_their_types(self):
+        @dataclasses.dataclass(frozen=True, slots=True)
+        class Scaled:
+            data: object
+            factor: float
+
+        @gp.fuse
+        def apply(given):
+            product = gp.binary("mul", given.data, given.factor)
+            return collections.OrderedDict(result=Scaled(product, 1.0))
+
+        for x, factor in [
+            (values(3, 3), 2.0),
+            (values(3, 3), 2.0),
+            (values(3, 3), 4.0),
+        ]:
+            returned = apply(Scaled(x, factor))
+            self.assertIsInstance(returned, collections.OrderedDict)
+            same(returned["result"].data, x * factor)
+
     def test_a_captured_array_is_read_at_each_call(self):
         weights = values(9)
         inner = gp.fuse(lambda: gp.eltwise("abs", weights))
@@ -89,19 +113,32 @@ class Fuse(unittest.TestCase):
         ):
             with self.assertRaisesRegex(TypeError, "no values"):
                 gp.fuse(reads_values)(values(3))
+        for hides_it in (
+            lambda x: types.SimpleNamespace(x=x),
+            lambda x: {x},
+            lambda x: (yield x),
+            lambda x: gp.Packed(x, (3,), "int32"),
+        ):
+            with self.assertRaisesRegex(TypeError, "cannot return a|not Tensor"):
+                gp.fuse(hides_it)(values(3))
         compiled = gp.compile("func.func @f(%x: tensor<3xf32>) { return }")["f"]
         with self.assertRaisesRegex(TypeError, "@f is compiled"):
             gp.fuse(compiled)(values(3))
         with self.assertRaisesRegex(gp.CompileError, r"test_fuse\.py:\d+"):
             gp.fuse(lambda x: gp.shuffle(x, 0, 2))(values(3))
 
-    def test_threads(self):
+    def test_threads_share_one_compilation_of_each_kernel(self):
         fused, bias = gp.fuse(chain), values(6)
-        inputs = [values(1 + index % 3, 6) for index in range(200)]
-        with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        inputs = [values(11 + index % 3, 6) for index in range(200)]
+        compile_source = gp._program.compile_source
+        with (
+            mock.patch("gpuprim._program.compile_source", wraps=compile_source) as spy,
+            concurrent.futures.ThreadPoolExecutor(8) as pool,
+        ):
             results = pool.map(lambda x: fused(x, bias, 0.5), inputs)
             for x, result in zip(inputs, results, strict=True):
                 same(result, expect_chain(x, bias, 0.5))
+        self.assertEqual(len(spy.call_args_list), 3)
 
     def test_calls_keep_nothing(self):
         fused, x, bias = gp.fuse(chain), values(1, 6), values(6)

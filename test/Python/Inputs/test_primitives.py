@@ -1,7 +1,6 @@
 """Each primitive against NumPy."""
 
 import unittest
-from unittest import mock
 
 import gpuprim as gp
 import ml_dtypes
@@ -99,7 +98,13 @@ class Errors(unittest.TestCase):
             (TypeError, "neither", lambda: gp.reorder(x, "int8", out=x)),
             (TypeError, "swish needs `alpha`", lambda: gp.eltwise("swish", x)),
             (TypeError, "clip needs `beta`", lambda: gp.eltwise("clip", x, 0)),
-            (gp.CompileError, "i64", lambda: gp.reorder(x.astype(np.int64))),
+            (TypeError, "uint4, not int64", lambda: gp.reorder(x.astype(np.int64))),
+            (TypeError, "uint4, not bool", lambda: gp.reorder(x, bool)),
+            (TypeError, "real number", lambda: gp.prelu(x, np.complex64(1j))),
+            (TypeError, "not bytes", lambda: gp.Packed(b"12", (2,), "int8")),
+            (TypeError, "a name, not int", lambda: gp.set_device(0)),
+            (ValueError, "int32", lambda: gp.reorder(x, sum_zero_point=2**32 - 1)),
+            (ValueError, "outside", lambda: gp.Packed(x, (2**64 + 2,), "int8")),
             (ValueError, "one of add", lambda: gp.binary("plus", x, x)),
             (ValueError, "broadcast", lambda: gp.binary("add", x, x.T)),
             (ValueError, "not a layout", lambda: gp.reorder(x, layout="ab>> //")),
@@ -108,17 +113,17 @@ class Errors(unittest.TestCase):
             (ValueError, "at most 12", lambda: gp.reorder(values(*[1] * 13))),
             (gp.CompileError, "divide", lambda: gp.shuffle(x, 1, 4)),
             (gp.CompileError, "rank", lambda: gp.reorder(x, layout="nchw")),
-            (gp.Error, "bytes", lambda: gp.reorder(gp.Packed(x, (9, 9), "int8"))),
+            (
+                gp.Error,
+                "source .* 81 bytes",
+                lambda: gp.reorder(gp.Packed(x, (9, 9), "int8")),
+            ),
             (gp.Error, "nowhere", lambda: gp.set_device("nowhere")),
         ]:
             with self.subTest(cause), self.assertRaisesRegex(kind, cause):
                 call()
 
-    def test_a_lost_device_is_opened_again(self):
-        x, devices = values(7), gp._devices.open_devices
-        lost = devices.get(None)
-        failing = mock.patch.object(gp._library.runtime, "gpuprim_run", return_value=8)
-        with failing, self.assertRaises(gp.Error):
-            gp.reorder(x)
-        same(gp.reorder(x), x)
-        self.assertIsNot(devices.get(None), lost)
+    def test_a_device_is_chosen_by_its_description(self):
+        self.addCleanup(gp.set_device)
+        gp.set_device(gp.devices()[-1])
+        same(gp.eltwise("abs", np.float32([-1])), np.float32([1]))

@@ -59,7 +59,7 @@ class Strides(unittest.TestCase):
             (ValueError, "read-only", read_only(values(4, 4))),
             (ValueError, "byte order", np.zeros((4, 4), ">f4")),
             (ValueError, "negative", values(4, 4)[::-1]),
-            (gp.Error, "overlap", x.T),
+            (gp.Error, "`out` .* overlap the float32 source", x.T),
         ]:
             with self.subTest(cause), self.assertRaisesRegex(kind, cause):
                 gp.reorder(x, out=out)
