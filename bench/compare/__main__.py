@@ -3,38 +3,34 @@
 import argparse
 import importlib.util
 import os
-import shutil
 import sys
 from pathlib import Path
 
+from ..programs import BENCH, HEADLINE, ToolError, find, parse_count
 from .results import Row, Suite
 from .tables import format_csv, format_markdown
-from .tool import Tool, ToolError, make_dynamic
+from .tool import Tool, make_dynamic
 from .workers import run_peer
-
-BENCH = Path(__file__).resolve().parent.parent
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python3 -m bench.compare", description=__doc__)
     add = parser.add_argument
-    headline, decode = BENCH / "headline.txt", BENCH / "decode.txt"
-    add("lists", nargs="*", type=Path, default=[headline], help="default: headline.txt")
+    decode, cores = BENCH / "decode.txt", len(os.sched_getaffinity(0))
+    add("lists", nargs="*", type=Path, default=[HEADLINE], help="default: headline.txt")
     add("--out", type=Path, default="build/compare", help="default: %(default)s")
     add("--decode", type=Path, default=decode, help="the list to chart in microseconds")
     add("--no-decode", action="store_true", help="leave that list out")
     add("--dynamic", action="store_true", help="also time gpuprim with dynamic dims")
     add("--no-peer", action="store_true", help="leave Inductor out")
     add("--device", choices=["cuda", "cpu"], default="cuda", help="Inductor's device")
-    add("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="its processes")
-    add("--tool", type=Path, help="default: the one in build/bin, or else on PATH")
+    add("--jobs", type=parse_count, default=cores, help="its processes")
+    add("--tool", type=Path, help="default: the one on PATH, or else in build/bin")
     add("--target", help="gpuprim's target; default: its device's own")
     bundles = parser.add_mutually_exclusive_group().add_argument
     bundles("--save-bundles", metavar="DIR", help="only compile, for --target")
     bundles("--bundles", metavar="DIR", help="time these with gpuprim-replay")
     arguments = parser.parse_args()
-    if arguments.jobs < 1:
-        parser.error("--jobs must be at least 1")
     if arguments.save_bundles and not arguments.target:
         parser.error("--save-bundles needs --target")
     arguments.has_peer = not (arguments.no_peer or arguments.save_bundles)
@@ -45,14 +41,12 @@ def parse_arguments() -> argparse.Namespace:
 
 def find_tool(arguments: argparse.Namespace) -> Tool:
     name = "gpuprim-replay" if arguments.bundles else "gpuprim-bench"
-    path = arguments.tool or shutil.which(name, path=BENCH.parent / "build/bin")
-    if not (path := path or shutil.which(name)):
-        raise ToolError(f"{name} was not found; run ./dev build, or give --tool")
+    path = find(str(arguments.tool.absolute()) if arguments.tool else name)
     flags = {"--target": arguments.target, "--bundles": arguments.bundles}
     if arguments.has_peer and arguments.device == "cuda":
         flags["--device"] = "cuda"
     given = [f"{flag}={value}" for flag, value in flags.items() if value]
-    return Tool(Path(path).absolute(), given)
+    return Tool(path, given)
 
 
 def list_variants(suite: Suite, is_dynamic: bool) -> list[list[Row]]:

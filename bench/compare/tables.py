@@ -2,10 +2,9 @@
 
 import csv
 import io
-import re
 import statistics
-from collections.abc import Iterable
 
+from ..markdown import escape, format_row
 from .results import (
     ALL,
     OUTER,
@@ -16,14 +15,6 @@ from .results import (
     describe_peer,
     get_values,
 )
-
-
-def escape(text: str) -> str:
-    return re.sub(r"[\\`*|<\[&]|\b_|_\b", r"\\\g<0>", text)
-
-
-def format_line(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(cells)} |"
 
 
 def format_value(value: float | None, column: Column) -> str:
@@ -40,7 +31,7 @@ def format_summary(
         "Problems timed": [f"{len(v)} of {len(suite.rows)}" for v in values],
     }
     blanks = [""] * len(times)
-    return [format_line([f"**{k}**", *blanks, *v]) for k, v in summaries.items()]
+    return [format_row([f"**{k}**", *blanks, *v]) for k, v in summaries.items()]
 
 
 def format_suite(suite: Suite) -> list[str]:
@@ -48,11 +39,11 @@ def format_suite(suite: Suite) -> list[str]:
     ratios = [column for column in RATIOS if get_values(suite, column)]
     columns = times + ratios
     lines = [f"## {escape(suite.name)}", ""]
-    lines.append(format_line(["Problem", *(column.title for column in columns)]))
-    lines.append(format_line(["---", *["---:"] * len(columns)]))
+    lines.append(format_row(["Problem", *(column.title for column in columns)]))
+    lines.append(format_row(["---", *["---:"] * len(columns)]))
     for row in suite.rows:
         cells = [format_value(column.read(row), column) for column in columns]
-        lines.append(format_line([escape(row.name), *cells]))
+        lines.append(format_row([escape(row.name), *cells]))
     lines += [*format_summary(suite, times, ratios), ""]
     notes = [f"{row.name}: {note}" for row in suite.rows for note in row.notes]
     return lines + [f"- {escape(note)}" for note in notes] + [""] * bool(notes)

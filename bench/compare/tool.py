@@ -6,12 +6,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from .. import programs
 from .parser import parse_dst_dims
 from .results import Row, Timing
-
-
-class ToolError(Exception):
-    pass
 
 
 def make_dynamic(row: Row, is_outer_only: bool) -> Row:
@@ -24,20 +21,13 @@ def make_dynamic(row: Row, is_outer_only: bool) -> Row:
 
 @dataclass
 class Tool:
-    path: Path
+    path: str
     flags: list[str]
     has_failed: bool = False
 
     def list_problems(self, batch: Path) -> list[Row]:
-        command = [str(self.path), *self.flags, f"--batch={batch}", "--list"]
-        listing = subprocess.run(command, capture_output=True, text=True)
-        if listing.returncode != 0:
-            raise ToolError(listing.stderr.strip().removeprefix("error: "))
-        rows = []
-        for line in listing.stdout.splitlines():
-            repro, _, name = line.replace(" --reset", "", 1).partition('_n"')
-            rows.append(Row(name.removesuffix('"') or repro, repro))
-        return rows
+        problems = programs.list_problems(self.path, batch, *self.flags)
+        return [Row(name, repro) for name, repro in problems]
 
     def run(self, rows: list[Row], *flags: str) -> None:
         """A label starts with the position. The tool reports its own failures."""
@@ -46,7 +36,7 @@ class Tool:
                 problem = row.repro.replace(" ", " --reset ", 1)
                 print(f'{problem}_n"{position}:{row.name.split()[-1]}"', file=batch)
             batch.flush()
-            command = [str(self.path), *self.flags, f"--batch={batch.name}", *flags]
+            command = [self.path, *self.flags, f"--batch={batch.name}", *flags]
             self.has_failed |= subprocess.run(command).returncode != 0
 
     def time(self, rows: list[Row]) -> list[Timing | None]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from xe.tools import ToolError
+from ..programs import ToolError
 
 
 @dataclass(frozen=True, order=True)

@@ -6,10 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from xe import interior, ocloc, plans
-from xe.assembly import Message
-from xe.devices import INSTRUCTION_LANES, Device
-from xe.tools import ToolError
+from ..programs import ToolError
+from . import interior, ocloc, plans
+from .assembly import Message
+from .devices import INSTRUCTION_LANES, Device
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Finds the instructions that a thread runs for an interior tile."""
 
-from xe.assembly import Instruction
-from xe.plans import Traffic
+from .assembly import Instruction
+from .plans import Traffic
 
 
 def list_sizes(code: list[Instruction], action: str) -> list[float]:

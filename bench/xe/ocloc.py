@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from xe import assembly, tools
-from xe.devices import Device
+from .. import programs
+from . import assembly
+from .devices import Device
 
 
 @dataclass(frozen=True)
@@ -21,14 +22,14 @@ def build(spirv: Path, device: Device) -> MachineCode:
     """`spirv` is named as by `--dump-kernels`. Other files are left beside it."""
     kernel = spirv.suffixes[-2].removeprefix(".")
     binary, text, notes = (spirv.with_name(kernel + end) for end in ("", ".t", ".y"))
-    tools.run(
+    programs.run(
         *["ocloc", "compile", "-q", "-spirv_input", "-file", str(spirv)],
         *["-device", device.name, "--format", "zebin", "-output_no_suffix"],
         *["-out_dir", str(spirv.parent), "-output", kernel],
         # As the runtime does.
         *["-options", "-cl-fp32-correctly-rounded-divide-sqrt"],
     )
-    tools.run(
+    programs.run(
         "llvm-objcopy-22",
         f"--dump-section=.text.{kernel}={text}",
         f"--dump-section=.ze_info={notes}",
@@ -44,6 +45,6 @@ def build(spirv: Path, device: Device) -> MachineCode:
         slm_bytes=total("slm_size"),
         scratch_bytes=total(r"usage:\s+\w+_space\s+size"),
         instructions=assembly.parse(
-            tools.run("iga64", "-d", f"-p={device.platform}", text)
+            programs.run("iga64", "-d", f"-p={device.platform}", text)
         ),
     )

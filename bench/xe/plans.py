@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from xe import tools
+from .. import programs
 
 
 @dataclass(frozen=True)
@@ -56,15 +56,12 @@ OPERAND = re.compile(
 
 
 def read_problems(batch: Path, *selection: str) -> list[Problem]:
-    """Leaves out the invalid ones. A problem's name is its label, if it has one."""
-    problems = []
-    listed = tools.run("gpuprim-bench", *tools.name_batch(batch), *selection, "--list")
-    for line in listed.splitlines():
-        mlir = tools.run("gpuprim-bench", *line.split(), "--emit-mlir")
-        label = re.search(r'_n"(.+)"$', line)
-        if "func.func" in mlir:
-            problems.append(Problem(label[1] if label else line, mlir))
-    return problems
+    """Leaves out the invalid ones."""
+    problems = (
+        Problem(name, programs.run("gpuprim-bench", *text.split(), "--emit-mlir"))
+        for name, text in programs.list_problems("gpuprim-bench", batch, *selection)
+    )
+    return [problem for problem in problems if "func.func" in problem.mlir]
 
 
 def find_numbers(pattern: str, text: str, *otherwise: int) -> tuple[int, ...]:
@@ -86,7 +83,7 @@ def parse_traffic(text: str) -> Traffic | None:
 
 def compile_problem(problem: Problem, target: str, folder: Path) -> list[Plan]:
     """Returns a plan for each kernel, whose SPIR-V it writes in `folder`."""
-    explanation = tools.run(
+    explanation = programs.run(
         "gpuprim-compile",
         *["-", f"--target={target}", f"--dump-kernels={folder}", "--explain"],
         stdin=problem.mlir,

@@ -1,4 +1,4 @@
-# RUN: %python %s %{source}/bench
+# RUN: %python %s %{source}
 """The chains of bench/compare/fusions are one launch each, with the right values."""
 
 import sys
@@ -7,7 +7,7 @@ import numpy as np
 from harness import RANDOM, Program, blocked, integers, main, same
 
 sys.path.append(sys.argv[1])
-from compare.fusions import chains
+from bench.compare.fusions import chains
 
 
 def run(chain, *inputs):

@@ -1,6 +1,6 @@
 """Fails if a headline kernel spills, narrows its messages, or wastes the GPU.
 
-After a gain, record it with: PYTHONPATH=bench python3 test/Intel/headline.py --record
+After a gain, record it with: PYTHONPATH=. python3 test/Intel/headline.py --record
 """
 
 # RUN: %python %s
@@ -10,12 +10,13 @@ import statistics
 import sys
 from pathlib import Path
 
-from xe import figures, plans, tools
-from xe.devices import DEVICES
+from bench.programs import HEADLINE
+from bench.xe import figures, plans
+from bench.xe.devices import DEVICES
 
 RECORD = Path(__file__).parent / "Inputs" / "bytes_per_message.json"
 
-problems = plans.read_problems(tools.BENCH / "headline.txt")
+problems = plans.read_problems(HEADLINE)
 widths = {}
 for device in ("acm-g10", "pvc"):
     gpu = DEVICES[device]

@@ -8,8 +8,8 @@
 import sys
 from pathlib import Path
 
-from xe import ocloc
-from xe.devices import DEVICES
+from bench.xe import ocloc
+from bench.xe.devices import DEVICES
 
 for device in ("acm-g10", "pvc"):
     assert ocloc.build(Path(sys.argv[1]), DEVICES[device]).scratch_bytes > 0

@@ -73,4 +73,5 @@ def main() -> None:
         time_all(tools / "gpuprim-run", arguments.bundles)
 
 
-main()
+if __name__ == "__main__":
+    main()

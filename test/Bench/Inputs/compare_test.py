@@ -1,15 +1,14 @@
 """Tests how bench/compare reads problems and sums up their timings."""
 
 import unittest
-from pathlib import Path
 
-from bench import compare
 from bench.compare.layout import offset_tables, parse_tag
 from bench.compare.parser import call, parse_problem
 from bench.compare.problem import Load, Shuffle, UnsupportedError
 from bench.compare.results import PeerTiming, Row, Suite, Timing
 from bench.compare.tables import format_markdown
 from bench.compare.tool import Tool, make_dynamic
+from bench.programs import BENCH
 
 
 class Layouts(unittest.TestCase):
@@ -32,8 +31,7 @@ class Layouts(unittest.TestCase):
 
 class Problems(unittest.TestCase):
     def test_every_listed_problem_has_a_formula(self):
-        bench = Path(compare.__file__).parent.parent
-        rows = Tool(Path("gpuprim-bench"), []).list_problems(bench)
+        rows = Tool("gpuprim-bench", []).list_problems(BENCH)
         self.assertGreater(len(rows), 30)
         for row in rows:
             self.assertGreater(parse_problem(row.repro).count_useful_bytes(), 0)
@@ -46,7 +44,7 @@ class Problems(unittest.TestCase):
             "--sum --sdt=f16:s8:f32 --stag=abx:aBx8b:axb 2x5x3",
             "--rnn-weights --stag=ldgoi --scaling=per_oc 2x1x5x4x3",
         ]
-        timings = Tool(Path("gpuprim-bench"), []).time([Row(r, r) for r in repros])
+        timings = Tool("gpuprim-bench", []).time([Row(r, r) for r in repros])
         self.assertEqual(
             [parse_problem(repro).count_useful_bytes() for repro in repros],
             [timing.bytes for timing in timings],

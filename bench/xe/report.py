@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Builds the speed suites with Intel's compiler, and reports on the machine code.
 
 It needs no GPU. It fails if a kernel does not build, or spills.
@@ -11,8 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from xe import figures, markdown, plans, tools
-from xe.devices import DEVICES, Device
+from ..programs import SUITES, ToolError, parse_count
+from . import figures, plans, tables
+from .devices import DEVICES, Device
 
 INTRODUCTION = """\
 # gpuprim's machine code for Intel GPUs
@@ -22,24 +22,14 @@ Nothing here was timed: a speed is a model. docs/intel.md explains the columns.
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser("python3 -m bench.xe.report", description=__doc__)
     add = parser.add_argument
     add("lists", nargs="*", type=Path, help="further benchdnn lists, or folders")
-    add(
-        "--sample",
-        type=tools.parse_count,
-        default=20,
-        help="problems from each of those",
-    )
-    add("--seed", type=tools.parse_count, default=1, help="seed of the sample")
+    add("--sample", type=parse_count, default=20, help="problems from each of those")
+    add("--seed", type=parse_count, default=1, help="seed of the sample")
     add("--no-suites", action="store_true", help="take only the lists given")
     add("--device", action="append", choices=DEVICES, help="default: all")
-    add(
-        "--jobs",
-        type=tools.parse_count,
-        default=os.cpu_count(),
-        help="builds at a time",
-    )
+    add("--jobs", type=parse_count, default=os.cpu_count(), help="builds at a time")
     arguments = parser.parse_args()
     if arguments.no_suites and not arguments.lists:
         parser.error("--no-suites needs a list")
@@ -55,7 +45,7 @@ def measure_all(
 
 
 def write_report(arguments: argparse.Namespace) -> None:
-    suites = [] if arguments.no_suites else tools.SUITES
+    suites = [] if arguments.no_suites else SUITES
     lists = {suite.name: plans.read_problems(suite) for suite in suites}
     for path in arguments.lists:
         lists[str(path)] = plans.read_problems(
@@ -67,15 +57,15 @@ def write_report(arguments: argparse.Namespace) -> None:
         for name in arguments.device or DEVICES:
             print(f"Building {title} for {name}", file=sys.stderr)
             kernels = measure_all(problems, DEVICES[name], arguments.jobs)
-            sections.append(markdown.format_section(title, kernels, DEVICES[name]))
+            sections.append(tables.format_section(title, kernels, DEVICES[name]))
             spills += sum(kernel.scratch_bytes > 0 for kernel in kernels)
     print("\n".join(sections), end="")
     if spills > 0:
-        sys.exit(f"xe_report.py: kernels with spills or private memory: {spills}")
+        sys.exit(f"error: kernels with spills or private memory: {spills}")
 
 
 if __name__ == "__main__":
     try:
         write_report(parse_arguments())
-    except tools.ToolError as error:
-        sys.exit(f"xe_report.py: {error}")
+    except ToolError as error:
+        sys.exit(f"error: {error}")

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Checks and times gpuprim on an Intel GPU, and writes a report to send to us.
 
 The report holds the commands' output, the GPU's name and the system's version.
@@ -12,7 +11,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from xe import tools
+from .. import programs
 
 
 @dataclass(frozen=True)
@@ -22,12 +21,17 @@ class Step:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        "python3 -m bench.xe.hardware", description=__doc__
+    )
     add = parser.add_argument
     add("lists", nargs="*", type=Path, help="lists to time, in place of the suites")
     add("--device", default="level-zero", help="from gpuprim-run --list-devices")
     add(
-        "--checks", type=tools.parse_count, default=1000, help="small problems to check"
+        "--checks",
+        type=programs.parse_count,
+        default=1000,
+        help="small problems to check",
     )
     add("--output", type=Path, default=Path("gpuprim-report.md"), help="the report")
     return parser.parse_args()
@@ -35,21 +39,23 @@ def parse_arguments() -> argparse.Namespace:
 
 def describe_device(wanted: str) -> str:
     """`wanted` may leave out the number after the colon."""
-    devices = tools.run("gpuprim-run", "--list-devices").splitlines()
+    devices = programs.run("gpuprim-run", "--list-devices").splitlines()
     for line in devices:
         name = line.split()[0]
         if wanted in (name, name.partition(":")[0]):
             return line
     found = "\n".join(devices) or "none"
-    raise tools.ToolError(f"there is no device {wanted!r}. The devices are:\n{found}")
+    raise programs.ToolError(
+        f"there is no device {wanted!r}. The devices are:\n{found}"
+    )
 
 
 def list_steps(arguments: argparse.Namespace) -> list[Step]:
     steps = [Step("Values", [f"--random=small:{arguments.checks}", "--seed=1"])]
-    for path in arguments.lists or tools.SUITES:
-        batch = tools.name_batch(path)
+    for path in arguments.lists or programs.SUITES:
+        batch = programs.name_batch(path)
         # A bad list should not come to light after the other steps have run.
-        tools.run("gpuprim-bench", *batch, "--list")
+        programs.run("gpuprim-bench", *batch, "--list")
         steps.append(Step(f"Values and speed: {path.name}", ["--mode=P", *batch]))
     return steps
 
@@ -60,7 +66,7 @@ def run_step(step: Step, device: str) -> tuple[bool, str]:
     lines = ["$ " + shlex.join(["gpuprim-bench", *arguments]) + "\n"]
     print(lines[0], end="", flush=True)
     with subprocess.Popen(
-        [tools.find("gpuprim-bench"), *arguments],
+        [programs.find("gpuprim-bench"), *arguments],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
@@ -96,5 +102,5 @@ def write_report(arguments: argparse.Namespace) -> bool:
 if __name__ == "__main__":
     try:
         sys.exit(0 if write_report(parse_arguments()) else 1)
-    except (tools.ToolError, OSError) as error:
-        sys.exit(f"xe_hardware.py: {error}")
+    except (programs.ToolError, OSError) as error:
+        sys.exit(f"error: {error}")

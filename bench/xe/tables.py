@@ -3,28 +3,19 @@
 import statistics
 from collections.abc import Iterable
 
-from xe.assembly import Message
-from xe.devices import Device
-from xe.figures import Figures, TileFigures
+from ..markdown import escape, format_row
+from .assembly import Message
+from .devices import Device
+from .figures import Figures, TileFigures
 
 #: A tile that touches more than this multiple of the fewest lines is named.
 LINE_LIMIT = 1.25
 
 COLUMNS = [
-    *["Problem", "SIMD", "Spilled B", "SLM B", "Threads a core"],
-    *[
-        "Work-groups",
-        "Global messages",
-        "SLM messages",
-        "B a message",
-        "Instructions a B",
-    ],
-    *["Lines by message", "Lines by tile", "SLM cycles", "Modelled speed"],
-]
-
-
-def format_row(cells: Iterable[object]) -> str:
-    return "| " + " | ".join(str(cell).replace("|", r"\|") for cell in cells) + " |"
+    "Problem", "SIMD", "Spilled B", "SLM B", "Threads a core", "Work-groups",
+    "Global messages", "SLM messages", "B a message", "Instructions a B",
+    "Lines by message", "Lines by tile", "SLM cycles", "Modelled speed",
+]  # fmt: skip
 
 
 def format_messages(messages: dict[Message, float], is_slm: bool) -> str:
@@ -54,14 +45,20 @@ def format_tile(tile: TileFigures, device: Device) -> list[str]:
 
 def format_kernel(kernel: Figures, device: Device) -> str:
     threads = f"{kernel.resident_threads} of {device.threads_per_core}"
-    cells = [kernel.name, kernel.simd, kernel.scratch_bytes, kernel.slm_bytes, threads]
+    cells = [
+        escape(kernel.name),
+        kernel.simd,
+        kernel.scratch_bytes,
+        kernel.slm_bytes,
+        threads,
+    ]
     if kernel.tile:
         cells += format_tile(kernel.tile, device)
     return format_row(cells + [""] * (len(COLUMNS) - len(cells)))
 
 
 def name_those_over(limit: float, values: Iterable[tuple[str, float]]) -> str:
-    over = [f"{name} ({value:.2f})" for name, value in values if value > limit]
+    over = [f"{escape(name)} ({value:.2f})" for name, value in values if value > limit]
     return ", ".join(over) or "none"
 
 
@@ -88,7 +85,12 @@ def summarize(kernels: list[Figures], device: Device) -> list[str]:
 
 
 def format_section(title: str, kernels: list[Figures], device: Device) -> str:
-    lines = [f"## {title} on {device.name}", "", *summarize(kernels, device), ""]
+    lines = [
+        f"## {escape(title)} on {device.name}",
+        "",
+        *summarize(kernels, device),
+        "",
+    ]
     lines += [format_row(COLUMNS), format_row("---" for _ in COLUMNS)]
     lines += [format_kernel(kernel, device) for kernel in kernels]
     return "\n".join(lines) + "\n"

@@ -1,4 +1,4 @@
-"""Finds and runs the programs that the reports need."""
+"""Finds and runs the programs that the measurements need."""
 
 import argparse
 import os
@@ -6,8 +6,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-BENCH = Path(__file__).resolve().parent.parent
-SUITES = [BENCH / "headline.txt", BENCH / "irregular.txt"]
+BENCH = Path(__file__).resolve().parent
+HEADLINE = BENCH / "headline.txt"
+SUITES = [HEADLINE, BENCH / "irregular.txt"]
 DRIVERS = ("reorder", "binary", "sum", "shuffle")
 
 
@@ -20,7 +21,7 @@ def find(name: str) -> str:
     built = BENCH.parent / "build" / "bin"
     path = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), str(built)]))
     if path is None:
-        raise ToolError(f"{name} was not found; docs/intel.md says how to get it")
+        raise ToolError(f"{name} was not found; ./dev test builds or installs it")
     return path
 
 
@@ -44,6 +45,15 @@ def name_batch(path: Path) -> list[str]:
     folder = path.resolve().parent.name
     driver = [f"--{folder}"] if folder in DRIVERS else []
     return [*driver, f"--batch={path}"]
+
+
+def list_problems(tool: str, batch: Path, *flags: str) -> list[tuple[str, str]]:
+    """Returns each problem's name, which is its label if it has one, and its text."""
+    problems = []
+    for line in run(tool, *name_batch(batch), *flags, "--list").splitlines():
+        text, _, label = line.replace(" --reset", "", 1).partition('_n"')
+        problems.append((label.removesuffix('"') or text, text))
+    return problems
 
 
 def parse_count(text: str) -> int:

@@ -1,0 +1,1 @@
+"""Measurements for gpuprim's developers. Nothing here is installed or public."""
