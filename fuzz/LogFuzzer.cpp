@@ -8,7 +8,7 @@
 namespace gpuprim::fuzz {
 
 void testInput(std::string_view input) {
-  bench::Log log = bench::parseLog(std::string(input));
+  bench::Log log = bench::parseLog(input);
   require(log.milliseconds >= 0, "a time is a number, and not negative");
   for (const bench::LogEntry &entry : log.entries) {
     entry.getRemarks();

@@ -1,3 +1,6 @@
+find_package(CLI11 REQUIRED)
+
+add_subdirectory(Common)
 add_subdirectory(gpuprim-bench)
 add_subdirectory(gpuprim-run)
 

@@ -1,6 +1,8 @@
 // Gets MLIR text or bytecode ready for MLIR's parser.
 #include "gpuprim/Source.h"
 
+#include "gpuprim/Support/TextFile.h"
+
 #include "mlir/Bytecode/BytecodeReader.h"
 
 #include <algorithm>
@@ -45,8 +47,11 @@ std::optional<size_t> findDeepBracket(StringRef text) {
 
 Result<std::unique_ptr<llvm::MemoryBuffer>> prepareSource(StringRef source,
                                                           StringRef name) {
-  source.consume_front("\xEF\xBB\xBF");
   if (!mlir::isBytecode(llvm::MemoryBufferRef(source, name))) {
+    Result<std::string_view> text = asText(source, name);
+    if (!text)
+      return text.error().as(ErrorKind::BuildFailed);
+    source = *text;
     if (std::optional<size_t> at = findDeepBracket(source)) {
       StringRef before = source.take_front(*at);
       return makeError(name.str(), ":", before.count('\n') + 1, ":",

@@ -2,13 +2,14 @@
 // RUN: gpuprim-opt %s --canonicalize --cse --gpuprim-pipeline='target=sm_90 format=spirv candidate=1' \
 // RUN:   | FileCheck %s
 // RUN: not gpuprim-opt %s --gpuprim-pipeline='target=xe9' 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+// RUN: not gpuprim-opt %s --gpuprim-import='target=xe9' 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 // RUN: not gpuprim-opt %s --pass-pipeline='builtin.module(func.func(gpuprim-pipeline{target=xe2}))' 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=NESTED
 // RUN: sed -e '1s/^/\xef\xbb\xbf/' -e 's/$/\r/' %s | gpuprim-opt -o %t
 // RUN: gpuprim-opt %s | diff - %t
 // RUN: gpuprim-opt --show-dialects | grep gpuprim
 
-// UNKNOWN: unknown target 'xe9'; the targets are gen9,
+// UNKNOWN: {{^}}gpuprim-opt: error: unknown target 'xe9'; the targets are gen9,
 // NESTED: gpuprim-pipeline runs on builtin.module, not on func.func
 
 // CHECK: gpu.binary @[[BINARY:[^ ]*]]

@@ -1,4 +1,3 @@
-find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 
 # Problems and their reference link nothing of the compiler or the runtime.
@@ -13,6 +12,7 @@ gpuprim_add_library(GPUPrimBenchReference
   Problem/DataType.cpp
   Problem/EmitMlir.cpp
   Problem/Generators.cpp
+  Problem/ListFiles.cpp
   Problem/Numbers.cpp
   Problem/Parser.cpp
   Problem/Settings.cpp
@@ -43,7 +43,7 @@ gpuprim_add_library(GPUPrimBenchRun
   Run/Timing.cpp
   Run/Tool.cpp
   Run/Workers.cpp
-  LINK GPUPrimBenchReference GPUPrimRuntime CLI11::CLI11)
+  LINK GPUPrimBenchReference GPUPrimRuntime GPUPrimToolCommon CLI11::CLI11)
 
 gpuprim_add_tool(gpuprim-replay gpuprim-replay.cpp LINK GPUPrimBenchRun)
 

@@ -1,16 +1,21 @@
 // Compiles an MLIR file to a bundle.
 #include "KernelFiles.h"
 
+#include "Common/Flags.h"
+#include "Common/Main.h"
+#include "Common/Outputs.h"
 #include "gpuprim/Compiler.h"
 #include "gpuprim/Planner/Target.h"
 #include "gpuprim/Support/File.h"
 
-#include <CLI/CLI.hpp>
+#include "llvm/Support/ErrorHandling.h"
 
 #include <filesystem>
 #include <iostream>
+#include <unistd.h>
 
 using namespace gpuprim;
+namespace fs = std::filesystem;
 
 namespace {
 
@@ -40,7 +45,8 @@ void declareFlags(CLI::App &app, Request &request) {
       ->type_name("NAME")
       ->allow_extra_args(false)
       ->required();
-  app.add_option("-o,--output", request.output, "The bundle to write")
+  app.add_option("-o,--output", request.output,
+                 "The bundle to write; - is stdout")
       ->type_name("FILE");
   app.add_option("--dump-kernels", request.kernelFolder,
                  "Write each kernel there, as a .spv or .ptx file")
@@ -48,9 +54,8 @@ void declareFlags(CLI::App &app, Request &request) {
   app.add_flag(
       "--explain", request.explain,
       "Print each function's launches, plans, workspace and bytes moved");
-  app.add_option("--format", request.options.format,
-                 "spirv or ptx, in place of the target's own format")
-      ->type_name("NAME");
+  // Hidden: the tests run sm_90's plans as SPIR-V.
+  app.add_option("--format", request.options.format)->group("");
   app.add_option("--candidate", request.options.candidate,
                  "Take the planner's N-th plan; 0, the default, is its best")
       ->type_name("N");
@@ -65,6 +70,25 @@ void declareFlags(CLI::App &app, Request &request) {
       "Example:\n  gpuprim-compile model.mlir --target=xe-hpc -o model.gpb");
 }
 
+/// Creates `folder` and its parents, and on a failure removes them again.
+Status writeIntoFolder(const fs::path &folder,
+                       std::span<const OutputFile> files) {
+  std::error_code error;
+  std::vector<fs::path> created;
+  for (fs::path path = folder;
+       path.has_relative_path() && !fs::exists(fs::symlink_status(path, error));
+       path = path.parent_path())
+    created.push_back(path);
+  fs::create_directories(folder, error);
+  Status written = error ? makeError("cannot create '", folder.string(),
+                                     "': ", error.message())
+                         : writeFiles(files);
+  if (!written)
+    for (const fs::path &path : created)
+      rmdir(path.c_str());
+  return written;
+}
+
 Status writeOutputs(const Request &request, std::string_view bundle) {
   std::vector<OutputFile> files;
   if (!request.output.empty())
@@ -74,67 +98,57 @@ Status writeOutputs(const Request &request, std::string_view bundle) {
 
   Result<std::vector<KernelFile>> kernels = getKernelFiles(bundle);
   GPUPRIM_TRY(kernels);
-  std::filesystem::path folder = request.kernelFolder;
+  fs::path folder = request.kernelFolder;
   for (const KernelFile &kernel : *kernels)
     files.push_back({folder / kernel.name, kernel.contents});
-  std::error_code error;
-  bool isNew = std::filesystem::create_directories(folder, error);
-  if (error)
-    return makeError("cannot create ", folder, ": ", error.message());
-  Status written = writeFiles(files);
-  if (!written && isNew)
-    std::filesystem::remove(folder, error);
-  return written;
+  return writeIntoFolder(folder, files);
 }
 
-Status run(Request &request) {
+Status checkRequest(const Request &request) {
   if (request.output.empty() && request.kernelFolder.empty() &&
       !request.explain)
     return makeError("nothing to do; give -o, --dump-kernels or --explain");
-  request.options.measureTraffic = request.explain;
-  bool isPiped = request.input == "-";
+  if (request.output == "-" && request.explain)
+    return makeError("the bundle and --explain cannot both go to stdout");
   std::error_code ignored;
-  if (!isPiped &&
-      std::filesystem::equivalent(request.input, request.output, ignored))
+  if (fs::equivalent(request.input, request.output, ignored))
     return makeError("the bundle would overwrite its source, ", request.input);
-  Result<std::string> source =
-      readFile(isPiped ? "/dev/stdin" : request.input, file_limit::source);
-  GPUPRIM_TRY(source);
-
-  request.options.sourceName = isPiped ? "<stdin>" : request.input;
-  Result<Compilation> compiled = Compiler().compile(*source, request.options);
-  GPUPRIM_TRY(compiled);
-  GPUPRIM_TRY(writeOutputs(
-      request, std::string(compiled->bundle.begin(), compiled->bundle.end())));
-  std::cerr << compiled->remarks;
-  if (request.explain)
-    std::cout << compiled->explanation;
   return {};
 }
 
-} // namespace
+Status compile(Request &request) {
+  Result<std::string> source = readInput(request.input, file_limit::source);
+  GPUPRIM_TRY(source);
+  request.options.sourceName = getInputName(request.input);
+  request.options.measureTraffic = request.explain;
+  Result<Compilation> compiled = Compiler().compile(*source, request.options);
+  GPUPRIM_TRY(compiled);
+  std::cerr << compiled->remarks;
+  if (request.explain)
+    std::cout << compiled->explanation;
+  GPUPRIM_TRY(flushStandardOutput());
+  return writeOutputs(request,
+                      {reinterpret_cast<const char *>(compiled->bundle.data()),
+                       compiled->bundle.size()});
+}
 
-int main(int argc, char **argv) try {
+Status run(int argc, char **argv) {
   CLI::App app("Compiles functions of gpuprim and linalg ops to a bundle of "
                "GPU kernels.",
                "gpuprim-compile");
   Request request;
   declareFlags(app, request);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError &error) {
-    return app.exit(error) == 0 ? 0 : 1;
-  }
+  Result<bool> proceeds = parseFlags(app, argc, argv);
+  GPUPRIM_TRY(proceeds);
+  if (!*proceeds)
+    return {};
+  GPUPRIM_TRY(checkRequest(request));
+  return compile(request);
+}
 
-  Status status = run(request);
-  if (status)
-    return 0;
-  // Editors find a diagnostic by the location that starts its line.
-  const std::string &message = status.error().message;
-  bool isDiagnostic = message.find(": error: ") != std::string::npos;
-  std::cerr << (isDiagnostic ? "" : "gpuprim-compile: ") << message << '\n';
-  return 1;
-} catch (const std::exception &error) {
-  std::cerr << "gpuprim-compile: " << error.what() << '\n';
-  return 1;
+} // namespace
+
+int main(int argc, char **argv) {
+  llvm::install_bad_alloc_error_handler(exitOutOfMemory);
+  return runMain("gpuprim-compile", [&] { return run(argc, argv); });
 }

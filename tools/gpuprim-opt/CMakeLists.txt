@@ -1,1 +1,1 @@
-gpuprim_add_tool(gpuprim-opt main.cpp LINK GPUPrimCompiler GPUPrimSupport)
+gpuprim_add_tool(gpuprim-opt main.cpp LINK GPUPrimCompiler GPUPrimToolCommon)

@@ -1,7 +1,5 @@
-find_package(CLI11 REQUIRED)
-
 gpuprim_add_library(GPUPrimNpy Npy.cpp)
 target_include_directories(GPUPrimNpy PUBLIC .)
 
 gpuprim_add_tool(gpuprim-run Run.cpp TensorFiles.cpp main.cpp
-  LINK CLI11::CLI11 GPUPrimNpy GPUPrimRuntime)
+  LINK CLI11::CLI11 GPUPrimNpy GPUPrimRuntime GPUPrimToolCommon)

@@ -6,6 +6,7 @@
 #include "gpuprim/Support/Checked.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cstring>
 #include <utility>
@@ -14,6 +15,8 @@ namespace gpuprim::npy {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
+/// NumPy's own limit. It also keeps the header that we write within format 1.
+constexpr size_t maxAxes = 64;
 
 struct StoredHeader {
   Header header;
@@ -68,7 +71,7 @@ bool parseShape(std::string_view text, std::vector<int64_t> &shape) {
   if (!consume(text, "("))
     return false;
   while (!consume(text, ")")) {
-    if (!consumeSize(text, shape.emplace_back()))
+    if (shape.size() == maxAxes || !consumeSize(text, shape.emplace_back()))
       return false;
     // Python 2 marked long integers.
     consume(text, "L");
@@ -77,10 +80,25 @@ bool parseShape(std::string_view text, std::vector<int64_t> &shape) {
   return true;
 }
 
-Result<StoredHeader> parseDictionary(std::string_view text) {
+/// Names the value of `descr` that `text` starts with.
+std::string describeType(std::string_view text) {
+  if (consume(text, "["))
+    return "a structured type";
+  if (!consumeQuote(text))
+    return "no type";
+  auto isCode = [](unsigned char letter) {
+    return std::isgraph(letter) != 0 && letter != '\'' && letter != '"';
+  };
+  text = text.substr(0, 16);
+  return {text.begin(), std::ranges::find_if_not(text, isCode)};
+}
+
+Result<StoredHeader> parseDictionary(std::string_view text,
+                                     std::string_view expectedType) {
   StoredHeader stored;
-  if (!parseType(findValue(text, "descr"), stored))
-    return makeError("its elements are not plain numbers");
+  if (std::string_view type = findValue(text, "descr");
+      !parseType(type, stored))
+    return makeError("expected ", expectedType, ", found ", describeType(type));
   std::string_view order = findValue(text, "fortran_order");
   stored.isColumnMajor = consume(order, "True");
   if ((!stored.isColumnMajor && !consume(order, "False")) ||
@@ -166,10 +184,10 @@ std::string Header::formatShape() const {
   return "(" + text + (shape.size() == 1 ? ",)" : ")");
 }
 
-Result<Array> parse(std::string file) {
+Result<Array> parse(std::string file, std::string_view expectedType) {
   Result<std::string_view> dictionary = findDictionary(file);
   GPUPRIM_TRY(dictionary);
-  Result<StoredHeader> stored = parseDictionary(*dictionary);
+  Result<StoredHeader> stored = parseDictionary(*dictionary, expectedType);
   GPUPRIM_TRY(stored);
   const Header &header = stored->header;
   file.erase(0, dictionary->data() + dictionary->size() - file.data());

@@ -37,8 +37,10 @@ struct Array {
   std::string data;
 };
 
-/// Takes formats 1 to 3, in either byte order and either dim order.
-Result<Array> parse(std::string file);
+/// Takes formats 1 to 3, in either byte order and either dim order. If the
+/// elements are not numbers, the error says that `expectedType` was expected.
+Result<Array> parse(std::string file,
+                    std::string_view expectedType = "numbers");
 
 /// Returns what precedes row-major, little-endian data in a file.
 std::string serialize(const Header &header);

@@ -5,10 +5,11 @@
 
 #include "TensorFiles.h"
 
+#include "Common/Main.h"
+#include "Common/Outputs.h"
 #include "gpuprim/Runtime/Executable.h"
 #include "gpuprim/Runtime/TimingSchedule.h"
 #include "gpuprim/Support/Checked.h"
-#include "gpuprim/Support/File.h"
 
 #include <algorithm>
 #include <iomanip>
@@ -19,6 +20,20 @@ namespace gpuprim {
 using namespace runtime;
 
 namespace {
+
+/// The runtime would pass over what the type does not leave open.
+Status checkShapeFlags(size_t index, const Shape &shape,
+                       const Function &function) {
+  const std::vector<TensorType> &types = function.getSignature().arguments;
+  if (index >= types.size())
+    return makeError("'", function.getName(), "' has no argument ", index,
+                     "; they count from 0");
+  if (!shape.strides.empty() && types[index].dynamicStrides.empty())
+    return makeError("argument ", index, " has no `?` stride for --strides");
+  if (shape.offset && !types[index].dynamicOffset)
+    return makeError("argument ", index, " has no `?` offset for --offset");
+  return {};
+}
 
 Status checkRequest(const RunRequest &request, const Function &function) {
   size_t arguments = function.getSignature().arguments.size();
@@ -32,9 +47,8 @@ Status checkRequest(const RunRequest &request, const Function &function) {
                      " --output, found ", request.outputs.size());
   for (const std::string &path : request.outputs)
     GPUPRIM_TRY(isNpyPath(path));
-  if (!request.shapes.empty() && request.shapes.rbegin()->first >= arguments)
-    return makeError("'", function.getName(), "' has no argument ",
-                     request.shapes.rbegin()->first, "; they count from 0");
+  for (const auto &[index, shape] : request.shapes)
+    GPUPRIM_TRY(checkShapeFlags(index, shape, function));
   return {};
 }
 
@@ -71,7 +85,8 @@ private:
 
   Status readInputs() {
     for (size_t i = 0; i < request.inputs.size(); ++i) {
-      Result<TensorFile> file = readTensorFile(request.inputs[i]);
+      Result<TensorFile> file =
+          readTensorFile(request.inputs[i], signature.arguments[i]);
       GPUPRIM_TRY(file);
       Shape shape = request.shapes.contains(i) ? request.shapes.at(i) : Shape{};
       if (shape.dims.empty()) {
@@ -200,7 +215,7 @@ private:
       std::cout << ", " << static_cast<double>(bytes) / *seconds * 1e-9
                 << " GB/s of arguments and results";
     std::cout << '\n';
-    return {};
+    return flushStandardOutput();
   }
 
   const RunRequest &request;

@@ -2,10 +2,12 @@
 
 #include "TensorFiles.h"
 
+#include "Common/Main.h"
 #include "gpuprim/Support/Checked.h"
 #include "gpuprim/Support/File.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace gpuprim {
 
@@ -27,8 +29,13 @@ std::optional<npy::Type> getNativeType(const TensorType &type) {
   return std::nullopt;
 }
 
-Status checkElementType(npy::Type found, npy::Type expected,
-                        const TensorType &type) {
+npy::Type getStoredType(const TensorType &type) {
+  return getNativeType(type).value_or(
+      npy::Type{'u', ceilDiv(type.elementBits, 8)});
+}
+
+Status checkElementType(npy::Type found, const TensorType &type) {
+  npy::Type expected = getStoredType(type);
   // NumPy saves the types that ml_dtypes adds as void, or as a 1-byte float.
   bool isExtension = type.elementBits >= 8 && !getNativeType(type) &&
                      found.bytes == expected.bytes &&
@@ -42,21 +49,24 @@ Status checkElementType(npy::Type found, npy::Type expected,
 } // namespace
 
 Result<bool> isNpyPath(const std::string &path) {
-  if (!path.ends_with(".npy") && !path.ends_with(".bin"))
+  if (std::filesystem::path(path).has_extension() && !path.ends_with(".npy") &&
+      !path.ends_with(".bin"))
     return makeError("the name of '", path, "' must end in .npy or .bin");
-  return path.ends_with(".npy");
+  return !path.ends_with(".bin");
 }
 
-Result<TensorFile> readTensorFile(const std::string &path) {
+Result<TensorFile> readTensorFile(const std::string &path,
+                                  const TensorType &type) {
   Result<bool> isNpy = isNpyPath(path);
   GPUPRIM_TRY(isNpy);
-  Result<std::string> contents = readFile(path, file_limit::tensor);
+  Result<std::string> contents = readInput(path, file_limit::tensor);
   GPUPRIM_TRY(contents);
   if (!*isNpy)
     return TensorFile{std::nullopt, std::move(*contents)};
-  Result<npy::Array> array = npy::parse(std::move(*contents));
+  Result<npy::Array> array =
+      npy::parse(std::move(*contents), getStoredType(type).getName());
   if (!array)
-    return makeError(path, ": ", array.error().message);
+    return array.error().prefixed(getInputName(path), ": ");
   return TensorFile{array->header, std::move(array->data)};
 }
 
@@ -69,6 +79,10 @@ Result<std::vector<int64_t>> inferDims(const TensorFile &file,
     if (dims[dim] != runtime::dynamicDim)
       continue;
     std::optional<size_t> axis = type.physicalAxes[dim];
+    if (file.header && axis && hiddenAxes == 0 && !type.hasGaps &&
+        *axis >= file.header->shape.size())
+      return makeError("expected a rank of at least ", *axis + 1,
+                       ", found the shape ", file.header->formatShape());
     if (!file.header || !axis ||
         *axis + hiddenAxes >= file.header->shape.size())
       return makeError("dim ", dim,
@@ -79,8 +93,7 @@ Result<std::vector<int64_t>> inferDims(const TensorFile &file,
 }
 
 Result<npy::Header> getHeader(const TensorType &type, const TensorSize &size) {
-  npy::Type words{'u', ceilDiv(type.elementBits, 8)};
-  npy::Header header{getNativeType(type).value_or(words), size.physicalShape};
+  npy::Header header{getStoredType(type), size.physicalShape};
   std::optional<int64_t> bytes = header.getDataBytes();
   if (!bytes)
     return makeError("the shape ", header.formatShape(), " is too large");
@@ -98,7 +111,7 @@ Status checkTensorFile(const TensorFile &file, const TensorType &type,
   Result<npy::Header> expected = getHeader(type, size);
   GPUPRIM_TRY(expected);
   if (file.header)
-    GPUPRIM_TRY(checkElementType(file.header->type, expected->type, type));
+    GPUPRIM_TRY(checkElementType(file.header->type, type));
   int64_t found = std::ssize(file.data);
   int64_t whole = *expected->getDataBytes();
 

@@ -14,10 +14,14 @@ struct TensorFile {
   std::string data;
 };
 
-/// Fails unless `path` ends in .npy or .bin.
+/// A name without an extension, such as a pipe's, counts as .npy. Fails for any
+/// extension but .npy and .bin.
 Result<bool> isNpyPath(const std::string &path);
 
-Result<TensorFile> readTensorFile(const std::string &path);
+/// Reads the file for an argument of `type`, but leaves it to `checkTensorFile`
+/// whether they match.
+Result<TensorFile> readTensorFile(const std::string &path,
+                                  const runtime::TensorType &type);
 
 /// Returns the logical dims, with each `?` taken from the file's shape.
 Result<std::vector<int64_t>> inferDims(const TensorFile &file,

@@ -1,9 +1,9 @@
 // Runs a function of a bundle on tensors in files.
 #include "Run.h"
 
+#include "Common/Flags.h"
+#include "Common/Main.h"
 #include "gpuprim/Runtime/Device.h"
-
-#include <CLI/CLI.hpp>
 
 #include <charconv>
 #include <iostream>
@@ -109,7 +109,15 @@ void printDevices() {
     std::cerr << "note: " << note << '\n';
 }
 
-Status run(Flags &flags) {
+Status run(int argc, char **argv) {
+  CLI::App app("Runs a function of a bundle on tensors in files.",
+               "gpuprim-run");
+  Flags flags;
+  declareFlags(app, flags);
+  Result<bool> proceeds = parseFlags(app, argc, argv);
+  GPUPRIM_TRY(proceeds);
+  if (!*proceeds)
+    return {};
   if (flags.listDevices) {
     printDevices();
     return {};
@@ -122,23 +130,6 @@ Status run(Flags &flags) {
 
 } // namespace
 
-int main(int argc, char **argv) try {
-  CLI::App app("Runs a function of a bundle on tensors in files.",
-               "gpuprim-run");
-  Flags flags;
-  declareFlags(app, flags);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError &error) {
-    return app.exit(error) == 0 ? 0 : 1;
-  }
-
-  Status status = run(flags);
-  if (status)
-    return 0;
-  std::cerr << "gpuprim-run: " << status.error().message << '\n';
-  return 1;
-} catch (const std::exception &error) {
-  std::cerr << "gpuprim-run: " << error.what() << '\n';
-  return 1;
+int main(int argc, char **argv) {
+  return runMain("gpuprim-run", [&] { return run(argc, argv); });
 }

@@ -21,9 +21,9 @@ constexpr std::string_view transposeRepro =
     "--reorder --sdt=f32 --ddt=f16 --stag=ab --dtag=ba 2x3";
 
 /// Each is `CALLS MILLISECONDS PROBLEM; REMARK...`.
-std::vector<std::string> summarizeLog(std::string text) {
+std::vector<std::string> summarizeLog(std::string_view text) {
   std::vector<std::string> rows;
-  for (const LogEntry &entry : parseLog(std::move(text)).entries) {
+  for (const LogEntry &entry : parseLog(text).entries) {
     std::vector<std::string> parts = entry.getRemarks();
     if (entry.problem)
       parts.insert(parts.begin(), entry.problem->getRepro());
@@ -39,15 +39,13 @@ std::string summarizeLine(std::string_view fields) {
 
 TEST(Log, EveryWayOfSavingGivesTheSameEntry) {
   std::string line = concat(execPrefix, transposeFields, "0.25");
-  std::string utf16 = "\xFF\xFE";
-  for (char letter : line + "\r\n")
-    utf16 += {letter, '\0'};
   for (const std::string &text :
-       {line, line + "\n", "\xEF\xBB\xBF" + line + "\r\n", utf16,
+       {line, line + "\n", "\xEF\xBB\xBF" + line + "\r\n", "caf\xE9\n" + line,
         "epoch 1, 50%\r" + line + "\nloss,0.5\n",
         R"({"log":")" + line + R"(\n","stream":"stdout"})",
         concat("onednn_verbose,v1,1798213529938.489014,primitive,exec,",
                transposeFields, "0.25"),
+        concat(execPrefix, transposeFields, "0,25"),
         concat("onednn_verbose,primitive,exec,", transposeFields, "0.25"),
         concat("dnnl_verbose,1798213529938.4,exec,gpu:0,reorder,ocl:any,undef,"
                "src_f32::blocked:ab:f0 dst_f16::blocked:ba:f0,,,2x3,0.25"),

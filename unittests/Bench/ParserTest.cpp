@@ -41,6 +41,14 @@ TEST(Parser, GluesAtBackslashesAndSkipsComments) {
             expected);
 }
 
+TEST(Parser, EveryLineEndEndsACommentAndCounts) {
+  for (const char *end : {"\n", "\r\n", "\r"}) {
+    std::string text = concat("--sum 1 # caf\xE9", end, end, "2", end);
+    EXPECT_EQ(getRepros(text), (Lines{"--sum 1", "--sum 2"}));
+    EXPECT_TRUE(getError(parseText(text + "x")).starts_with("text:4: "));
+  }
+}
+
 TEST(Parser, ReadsNames) {
   std::vector<Problem> problems =
       take(parseText(R"(--sum 2x3_n"a*2&b" 4n"c" 5_nd)"));
@@ -95,6 +103,8 @@ TEST(Parser, SaysWhereAndWhyItFails) {
            {"--attr-post-ops=relu:1:2:3:4", "the field '4' is one too many"},
            {"--attr-post-ops=gelu", "'gelu' is not a post-op"},
            {"--inplace", "neither a driver nor --OPTION=VALUE"},
+           {"--stag=abcdefghijklmn", "it has more than 12 dims"},
+           {"\x1B[2J", "'?[2J' is neither"},
            {"2x-3", "neither an option nor a shape"},
            {"99999999999999999999", "neither an option nor a shape"},
            {"2:2", "the wrong number of shapes"}}) {
@@ -148,6 +158,9 @@ TEST(Validity, NamesTheRuleThatAProblemBreaks) {
             "the shuffle's group size does not divide its axis"},
            {"--rnn-weights 2x3x4", "RNN weights are not of rank 4 or 5"}})
     EXPECT_EQ(getError(parseCase(line)), reason) << line;
+  std::string types = join(Lines(99, "f64"), ":");
+  EXPECT_EQ(getError(parseCase("--sum --sdt=" + types + " 30000000000000000")),
+            "the tensors are too large to address");
 }
 
 TEST(Validity, AcceptsWhatOnlyABackEndRefuses) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Problem/Generators.h"
+#include "Problem/Parser.h"
 #include "Reference/Reference.h"
 
 #include <limits>

@@ -1,12 +1,11 @@
-// Reads whole files, and writes files whole or not at all.
+// Reads whole files, up to a limit for each kind.
 #pragma once
 
 #include "gpuprim/Support/Result.h"
 
 #include <cstdint>
-#include <span>
+#include <cstdio>
 #include <string>
-#include <string_view>
 
 namespace gpuprim {
 
@@ -24,15 +23,8 @@ constexpr int64_t tensor = int64_t{256} << 30;
 /// Refuses a file of more than `maxBytes`, without reading it if it has a size.
 Result<std::string> readFile(const std::string &path, int64_t maxBytes);
 
-struct OutputFile {
-  std::string path;
-  std::string_view contents;
-};
-
-/// Replaces no file until all have been written beside their final places. A
-/// symbolic link is followed; a pipe or a device is written directly.
-Status writeFiles(std::span<const OutputFile> files);
-
-Status writeFile(const std::string &path, std::string_view contents);
+/// Reads the rest of `stream` likewise. Errors call it `name`.
+Result<std::string> readStream(FILE *stream, const std::string &name,
+                               int64_t maxBytes);
 
 } // namespace gpuprim

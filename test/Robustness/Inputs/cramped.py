@@ -1,14 +1,12 @@
 """Runs a command whose writes to files fail after 100 bytes, and prints its output."""
 
 import resource
-import signal
 import subprocess
 import sys
 
 
 def cramp():
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGXFSZ])
 
 
 ran = subprocess.run(sys.argv[1:], capture_output=True, preexec_fn=cramp)

@@ -71,7 +71,7 @@ Result<LogDescriptor> readDescriptor(std::string_view text) {
 Result<LogDescriptor> parseDescriptor(std::string_view text) {
   Result<LogDescriptor> descriptor = readDescriptor(text);
   if (!descriptor)
-    return makeError(text, ": ", descriptor.error().message);
+    return descriptor.error().prefixed(text, ": ");
   return descriptor;
 }
 

@@ -72,16 +72,12 @@ std::vector<std::string> LogEntry::getRemarks() const {
     remarks.push_back("not replayed: " + problem.error().message);
   for (const std::string &note : notes)
     remarks.push_back("note: " + note);
-  // A remark may quote the log, whose bytes must not steer a terminal.
   for (std::string &remark : remarks)
-    std::ranges::replace_if(
-        remark, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
+    remark = makePrintable(remark);
   return remarks;
 }
 
-Log parseLog(std::string text) {
-  // PowerShell saves output as UTF-16, which without its zeros is ASCII.
-  std::erase(text, '\0');
+Log parseLog(std::string_view text) {
   LogCollector collector;
   forEachExecution(text, [&](const LogLine &line) { collector.add(line); });
   return collector.finish();

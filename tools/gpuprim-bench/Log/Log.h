@@ -29,7 +29,7 @@ struct Log {
   double milliseconds = 0;
 };
 
-/// Takes any bytes. A damaged line is an entry without a problem.
-Log parseLog(std::string text);
+/// A damaged line is an entry without a problem.
+Log parseLog(std::string_view text);
 
 } // namespace gpuprim::bench

@@ -3,6 +3,7 @@
 #include "Log/Record.h"
 
 #include "Problem/Text.h"
+#include "gpuprim/Support/TextFile.h"
 
 #include <algorithm>
 
@@ -71,11 +72,15 @@ private:
                  ? fields[position]
                  : std::string_view();
     };
+    std::string time(get("exec_time"));
+    // A program that sets its locale may print a decimal comma.
+    if (fields.size() == columns.size() + 1 && parseNumber<unsigned>(time))
+      time.append(".").append(fields.back());
     return {number,
             {get("engine"), get("primitive"), get("prop_kind"),
              get("memory_descriptors"), get("attributes"), get("auxiliary"),
              get("problem_desc")},
-            parseMilliseconds(get("exec_time"))};
+            parseMilliseconds(time)};
   }
 
   const std::function<void(const LogLine &)> &visit;
@@ -98,14 +103,12 @@ void forEachExecution(std::string_view log,
                       const std::function<void(const LogLine &)> &visit) {
   MessageReader reader(visit);
   for (size_t number = 1; !log.empty(); ++number) {
-    std::string_view line = log.substr(0, log.find('\n'));
-    log.remove_prefix(std::min(line.size() + 1, log.size()));
+    std::string_view line = takeLine(log);
     // Processes that share a file may start a message inside another's.
     for (size_t start = findMessage(line); start != std::string_view::npos;) {
       line.remove_prefix(start);
       start = findMessage(line);
-      std::string_view message = line.substr(0, start);
-      reader.read(message.substr(0, message.find('\r')), number);
+      reader.read(line.substr(0, start), number);
     }
   }
 }

@@ -145,10 +145,10 @@ private:
     for (std::string_view shape : shapes)
       if (!parseDims(shape))
         return makeError("'", shape, "' is not a shape of known size");
-    std::vector<Problem> problems;
-    GPUPRIM_TRY(settings.expand(join(shapes, ":"), problems));
-    GPUPRIM_TRY(Case::create(problems.front()));
-    return std::move(problems.front());
+    Result<Problem> problem = settings.makeProblem(join(shapes, ":"), 0);
+    GPUPRIM_TRY(problem);
+    GPUPRIM_TRY(Case::create(*problem));
+    return problem;
   }
 
   std::span<const LogDescriptor> getSources() const {

@@ -4,6 +4,7 @@
 
 #include "Problem/Text.h"
 #include "Problem/Validity.h"
+#include "gpuprim/Support/Checked.h"
 
 #include <algorithm>
 
@@ -60,6 +61,7 @@ public:
       GPUPRIM_TRY(addPostOpOperands(index));
     GPUPRIM_TRY(tieDst());
     GPUPRIM_TRY(checkAlignment());
+    GPUPRIM_TRY(checkTotalSize());
     return std::move(result);
   }
 
@@ -223,6 +225,16 @@ private:
         widest = std::max(widest, getBitWidth(operand.tensor.type));
     if (problem.alignment * 8 < widest)
       return makeError("the alignment is less than an element");
+    return {};
+  }
+
+  Status checkTotalSize() const {
+    std::optional<int64_t> bytes = result.dst.getUsefulBytes();
+    for (const Operand &operand : result.operands)
+      bytes =
+          bytes ? checkedAdd(*bytes, operand.tensor.getUsefulBytes()) : bytes;
+    if (!bytes)
+      return makeError("the tensors are too large to address");
     return {};
   }
 

@@ -185,14 +185,6 @@ Problem drawValidProblem(const Generator &generator, Random &random) {
 
 } // namespace
 
-Result<Case> parseCase(std::string_view line) {
-  Result<std::vector<Problem>> problems = parseText(line);
-  GPUPRIM_TRY(problems);
-  if (problems->size() != 1)
-    return makeError("expected one problem, not ", problems->size());
-  return Case::create(problems->front());
-}
-
 Dims drawExtents(Random &random, size_t rank, double volume, int64_t least) {
   std::vector<double> weights(rank);
   for (double &weight : weights)

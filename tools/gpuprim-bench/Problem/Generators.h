@@ -17,9 +17,6 @@ std::string drawSmallProblem(Random &random);
 /// Returns `length` small cases for `emitChain`.
 std::vector<Case> drawChain(Random &random, size_t length);
 
-/// Fails unless `line` is one valid problem.
-Result<Case> parseCase(std::string_view line);
-
 /// Returns `rank` extents, none below `least`, with a product near `volume`.
 Dims drawExtents(Random &random, size_t rank, double volume, int64_t least);
 

@@ -1,13 +1,10 @@
-// Splits lists into tokens, and follows --batch into files and folders.
+// Applies a list's tokens in order, and follows --batch into files and folders.
 
 #include "Problem/Parser.h"
 
+#include "Problem/ListFiles.h"
 #include "Problem/Settings.h"
 #include "Problem/Text.h"
-#include "gpuprim/Support/File.h"
-
-#include <algorithm>
-#include <filesystem>
 
 namespace gpuprim::bench {
 namespace {
@@ -15,69 +12,19 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t maxListDepth = 32;
-/// Lists that each include the next one twice would otherwise take years.
-constexpr size_t maxListsRead = 20'000;
-
-struct Token {
-  std::string text;
-  std::string location;
-};
-
-std::vector<Token> tokenize(std::string_view text, std::string_view file) {
-  consumePrefix(text, "\xEF\xBB\xBF");
-  std::vector<Token> tokens;
-  bool glues = false;
-  size_t number = 0;
-  for (std::string_view line : split(text, '\n')) {
-    ++number;
-    std::istringstream words{std::string(line)};
-    for (std::string word; words >> word && !word.starts_with('#');) {
-      bool endsInBackslash = word.ends_with('\\');
-      if (endsInBackslash)
-        word.pop_back();
-      if (glues && !tokens.empty())
-        tokens.back().text += word;
-      else if (!word.empty())
-        tokens.push_back({word, concat(file, ":", number)});
-      glues = endsInBackslash;
-    }
-  }
-  return tokens;
-}
-
-Result<std::vector<Token>> tokenizeFile(const fs::path &path) {
-  Result<std::string> text = readFile(path, file_limit::batch);
-  GPUPRIM_TRY(text);
-  return tokenize(*text, path.string());
-}
-
-Result<std::vector<fs::path>> listFiles(const fs::path &folder) {
-  std::vector<fs::path> files;
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end;
-       !error && entry != end; entry.increment(error))
-    if (entry->is_regular_file(error))
-      files.push_back(entry->path());
-  if (error)
-    return makeError("cannot read ", folder, ": ", error.message());
-  std::ranges::sort(files);
-  return files;
-}
-
-Error locate(const Token &token, const Error &error) {
-  return makeError(token.location, ": ", error.message);
-}
+constexpr int64_t maxProblems = 2'000'000;
+/// Each problem holds its options, however long they are.
+constexpr size_t maxProblemBytes = size_t{256} << 20;
 
 class Parser {
 public:
-  /// `folder` is where a relative --batch looks first.
-  Status parse(const std::vector<Token> &tokens, const fs::path &folder) {
-    for (const Token &token : tokens) {
+  Status parse(const TokenList &list) {
+    for (const Token &token : list.tokens) {
       std::string_view text = token.text;
       if (consumePrefix(text, "--batch="))
-        GPUPRIM_TRY(parseBatch(token, folder, text));
+        GPUPRIM_TRY(parseBatch(list, token, text));
       else if (Status status = parseToken(text); !status)
-        return locate(token, status.error());
+        return list.locate(token, {makePrintable(status.error().message)});
     }
     return {};
   }
@@ -103,7 +50,7 @@ private:
     Settings &settings =
         state.settings.try_emplace(*state.driver, *state.driver).first->second;
     if (!isOption)
-      return settings.expand(text, problems);
+      return addProblems(settings, text);
     if (option == "reset") {
       settings.reset();
       return {};
@@ -114,73 +61,91 @@ private:
     return settings.set(option.substr(0, equals), option.substr(equals + 1));
   }
 
-  Status parseBatch(const Token &token, const fs::path &folder,
-                    std::string_view name) {
-    std::error_code error;
-    fs::path path = fs::exists(folder / name, error) ? folder / name : name;
-    if (fs::is_directory(path, error))
-      return parseFolder(token, path);
-    Result<std::vector<Token>> tokens = tokenizeFile(path);
-    if (!tokens)
-      return locate(token, tokens.error());
-    return parseFile(token, path, *tokens);
+  Status addProblems(const Settings &settings, std::string_view shape) {
+    int64_t count = settings.countProblems();
+    if (count > maxProblems - std::ssize(problems))
+      return makeError("the lists hold more than ", maxProblems, " problems");
+    for (int64_t member = 0; member < count; ++member) {
+      Problem &problem = problems.emplace_back();
+      GPUPRIM_TRY(assign(problem, settings.makeProblem(shape, member)));
+      problemBytes += problem.text.size() + problem.name.size();
+      if (problemBytes > maxProblemBytes)
+        return makeError("written out, the problems take more than ",
+                         maxProblemBytes >> 20, " MiB");
+    }
+    return {};
   }
 
-  Status parseFile(const Token &token, const fs::path &path,
-                   const std::vector<Token> &tokens) {
+  /// `token` of `includer` is the --batch, here and below.
+  Status parseBatch(const TokenList &includer, const Token &token,
+                    std::string_view name) {
+    std::error_code error;
+    fs::path path = includer.path.parent_path() / name;
+    if (name.empty() || !fs::exists(path, error))
+      path = name;
+    if (fs::is_directory(path, error))
+      return parseFolder(includer, token, path);
+    Result<TokenList> list = reader.read(path);
+    if (!list)
+      return includer.locate(token, list.error());
+    return parseFile(includer, token, *list);
+  }
+
+  Status parseFile(const TokenList &includer, const Token &token,
+                   const TokenList &list) {
     std::error_code error;
     for (const fs::path &open : openFiles)
-      if (fs::equivalent(open, path, error))
-        return locate(token, makeError(path, " includes itself"));
+      if (fs::equivalent(open, list.path, error))
+        return includer.locate(token, makeError(list.path, " includes itself"));
     if (openFiles.size() == maxListDepth)
-      return locate(
+      return includer.locate(
           token, makeError("batch files nest at most ", maxListDepth, " deep"));
-    if (++listsRead > maxListsRead)
-      return locate(token, makeError("a run includes batch files at most ",
-                                     maxListsRead, " times"));
-    openFiles.push_back(path);
-    Status status = parse(tokens, path.parent_path());
+    openFiles.push_back(list.path);
+    Status status = parse(list);
     openFiles.pop_back();
     return status;
   }
 
   /// Each list starts from the defaults, under the driver that its folder
   /// names.
-  Status parseFolder(const Token &token, const fs::path &folder) {
-    Result<std::vector<fs::path>> files = listFiles(folder);
+  Status parseFolder(const TokenList &includer, const Token &token,
+                     const fs::path &folder) {
+    Result<std::vector<fs::path>> files = findVisibleFiles(folder);
     if (!files)
-      return locate(token, files.error());
-    State outside = state;
+      return includer.locate(token, files.error());
+    State outside = std::move(state);
     size_t before = problems.size();
     for (const fs::path &path : *files) {
-      Result<std::vector<Token>> tokens = tokenizeFile(path);
-      if (!tokens)
-        return locate(token, tokens.error());
+      Result<TokenList> list = reader.read(path);
+      if (!list)
+        return includer.locate(token, list.error());
       // Other files are prose, or bare shapes for a list to include.
-      if (tokens->empty() || !tokens->front().text.starts_with("--"))
+      if (list->tokens.empty() || !list->tokens.front().text.starts_with("--"))
         continue;
       state = {outside.driver};
       std::error_code error;
       fs::path parent = fs::canonical(path.parent_path(), error).filename();
       if (auto named = parseName<Driver>(parent.string(), driverNames))
         state.driver = *named;
-      GPUPRIM_TRY(parseFile(token, path, *tokens));
+      GPUPRIM_TRY(parseFile(includer, token, *list));
     }
     state = std::move(outside);
     if (problems.size() == before)
-      return locate(token, makeError(folder, " holds no list of problems"));
+      return includer.locate(token,
+                             makeError(folder, " holds no list of problems"));
     return {};
   }
 
   State state;
+  ListReader reader;
   std::vector<fs::path> openFiles;
-  size_t listsRead = 0;
   std::vector<Problem> problems;
+  size_t problemBytes = 0;
 };
 
-Result<std::vector<Problem>> parseTokens(const std::vector<Token> &tokens) {
+Result<std::vector<Problem>> parseTokens(const TokenList &list) {
   Parser parser;
-  GPUPRIM_TRY(parser.parse(tokens, {}));
+  GPUPRIM_TRY(parser.parse(list));
   return parser.takeProblems();
 }
 
@@ -188,15 +153,25 @@ Result<std::vector<Problem>> parseTokens(const std::vector<Token> &tokens) {
 
 Result<std::vector<Problem>>
 parseArguments(std::span<const std::string> arguments) {
-  std::vector<Token> tokens;
+  TokenList list{"command line"};
   for (const std::string &argument : arguments)
-    tokens.push_back({argument, "command line"});
-  return parseTokens(tokens);
+    list.tokens.push_back({argument});
+  return parseTokens(list);
 }
 
 Result<std::vector<Problem>> parseText(std::string_view text,
                                        std::string_view name) {
-  return parseTokens(tokenize(text, name));
+  Result<TokenList> list = tokenize(text, name);
+  GPUPRIM_TRY(list);
+  return parseTokens(*list);
+}
+
+Result<Case> parseCase(std::string_view line) {
+  Result<std::vector<Problem>> problems = parseText(line);
+  GPUPRIM_TRY(problems);
+  if (problems->size() != 1)
+    return makeError("expected one problem, not ", problems->size());
+  return Case::create(problems->front());
 }
 
 } // namespace gpuprim::bench

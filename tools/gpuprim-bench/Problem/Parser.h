@@ -1,7 +1,7 @@
 // Reads benchdnn's syntax: drivers, sticky options, shapes and batch files.
 #pragma once
 
-#include "Problem/Problem.h"
+#include "Problem/Case.h"
 
 #include <span>
 
@@ -14,5 +14,8 @@ parseArguments(std::span<const std::string> arguments);
 /// Reads `text` as a batch file whose errors are reported under `name`.
 Result<std::vector<Problem>> parseText(std::string_view text,
                                        std::string_view name = "text");
+
+/// Fails unless `line` is one valid problem.
+Result<Case> parseCase(std::string_view line);
 
 } // namespace gpuprim::bench

@@ -3,14 +3,13 @@
 #include "Problem/Settings.h"
 
 #include "Problem/Text.h"
+#include "gpuprim/Support/Checked.h"
 
 #include <algorithm>
 #include <bit>
 
 namespace gpuprim::bench {
 namespace {
-
-constexpr size_t maxProblems = 2'000'000;
 
 using DriverSet = unsigned;
 
@@ -149,6 +148,9 @@ Result<std::string_view> readShapes(std::string_view token, Problem &problem) {
                      "takes SRC0:SRC1, and the other drivers take one");
   problem.name = name;
   std::erase(problem.name, '"');
+  // A list must be able to hold the name, and a terminal to show it.
+  std::ranges::replace_if(
+      problem.name, [](unsigned char letter) { return letter <= ' '; }, '_');
   return text;
 }
 
@@ -166,40 +168,37 @@ Status Settings::set(std::string_view name, std::string_view list) {
   for (std::string_view item : split(list, ',')) {
     if (!item.empty())
       if (Status status = option->read(item, scratch); !status)
-        return makeError("--", name, ": ", status.error().message);
+        return status.error().prefixed("--", name, ": ");
     items.emplace_back(item);
   }
   values[static_cast<size_t>(option - options.begin())] = std::move(items);
   return {};
 }
 
-Status Settings::expand(std::string_view token,
-                        std::vector<Problem> &problems) const {
-  Problem base = makeDefaultProblem(driver);
-  Result<std::string_view> shapes = readShapes(token, base);
-  GPUPRIM_TRY(shapes);
-
-  size_t count = 1;
+int64_t Settings::countProblems() const {
+  int64_t count = 1;
   for (const auto &[option, items] : values)
-    count = std::min(count * items.size(), maxProblems + 1);
-  if (problems.size() + count > maxProblems)
-    return makeError("the lists hold more than ", maxProblems, " problems");
+    count = checkedMul(count, std::ssize(items)).value_or(INT64_MAX);
+  return count;
+}
 
-  for (size_t member = 0; member < count; ++member) {
-    Problem &problem = problems.emplace_back(base);
-    size_t period = count;
-    for (const auto &[option, items] : values) {
-      period /= items.size();
-      const std::string &item = items[member / period % items.size()];
-      if (item.empty())
-        continue;
-      GPUPRIM_TRY(options[option].read(item, problem));
-      problem.text.append("--").append(options[option].name);
-      problem.text.append("=").append(item).append(" ");
-    }
-    problem.text += *shapes;
+Result<Problem> Settings::makeProblem(std::string_view token,
+                                      int64_t member) const {
+  Problem problem = makeDefaultProblem(driver);
+  Result<std::string_view> shapes = readShapes(token, problem);
+  GPUPRIM_TRY(shapes);
+  int64_t period = countProblems();
+  for (const auto &[option, items] : values) {
+    period /= std::ssize(items);
+    const std::string &item = items[member / period % std::ssize(items)];
+    if (item.empty())
+      continue;
+    GPUPRIM_TRY(options[option].read(item, problem));
+    problem.text.append("--").append(options[option].name);
+    problem.text.append("=").append(item).append(" ");
   }
-  return {};
+  problem.text += *shapes;
+  return problem;
 }
 
 } // namespace gpuprim::bench

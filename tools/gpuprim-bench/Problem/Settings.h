@@ -15,9 +15,12 @@ public:
   Status set(std::string_view name, std::string_view list);
   void reset() { values.clear(); }
 
-  /// Appends a problem for each member of the options' cross product.
-  /// `token` is a shape with an optional name, such as `2x3_n"first"`.
-  Status expand(std::string_view token, std::vector<Problem> &problems) const;
+  /// The size of the options' cross product, or the largest `int64_t`.
+  int64_t countProblems() const;
+
+  /// Returns one member of the cross product. `token` is a shape with an
+  /// optional name, such as `2x3_n"first"`.
+  Result<Problem> makeProblem(std::string_view token, int64_t member) const;
 
 private:
   Driver driver;

@@ -2,6 +2,7 @@
 
 #include "Problem/Generators.h"
 
+#include "Problem/Parser.h"
 #include "Problem/Text.h"
 
 #include <algorithm>

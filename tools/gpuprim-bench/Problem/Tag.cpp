@@ -39,6 +39,9 @@ char toLower(char letter) {
 Result<Spelling> readSpelling(std::string_view text) {
   constexpr std::string_view digits = "0123456789";
   std::string_view outer = text.substr(0, text.find_first_of(digits));
+  // Each letter, and an `x`.
+  if (outer.size() > alphabet.size() + 1)
+    return makeError("it has more than ", alphabet.size(), " dims");
   Spelling spelling;
   std::ranges::transform(outer, std::back_inserter(spelling.outer), toLower);
 

@@ -3,11 +3,13 @@
 
 #include "gpuprim/Support/Result.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace gpuprim::bench {
@@ -38,6 +40,13 @@ std::string join(const Range &items, std::string_view separator) {
   for (const auto &item : items)
     text << std::exchange(before, separator) << item;
   return text.str();
+}
+
+/// For quoting a file, whose bytes must not hide or steer a terminal.
+inline std::string makePrintable(std::string text) {
+  std::ranges::replace_if(
+      text, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
+  return text;
 }
 
 inline bool consumePrefix(std::string_view &text, std::string_view prefix) {

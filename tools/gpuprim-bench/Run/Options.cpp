@@ -2,11 +2,8 @@
 
 #include "Run/Options.h"
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include "Common/Flags.h"
 
-#include <iostream>
 #include <limits>
 #include <thread>
 
@@ -70,8 +67,6 @@ void addRunFlags(CLI::App &app, Options &options, std::string &mode) {
   app.add_option("--candidates", options.candidates,
                  "Take this many of the planner's plans, best first")
       ->check(CLI::Range(1, 1024).description(""));
-  app.add_flag("--no-check", options.skipsCheck,
-               "Time without checking values");
   app.add_option("--csv", options.csvPath, "Write the timings to this file")
       ->type_name("FILE");
   app.add_flag("-v,--verbose", options.isVerbose,
@@ -110,19 +105,15 @@ Result<std::optional<Options>> parseOptions(int argc, char **argv,
   addRunFlags(app, options, mode);
   addSelectionFlags(app, options);
   addBundleFlags(app, options, canCompile);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::CallForHelp &) {
-    std::cout << app.help();
+  Result<bool> proceeds = parseFlags(app, argc, argv);
+  GPUPRIM_TRY(proceeds);
+  if (!*proceeds)
     return std::optional<Options>();
-  } catch (const CLI::ParseError &error) {
-    return makeError(error.what());
-  }
 
   options.problemArguments = app.remaining();
   options.isTiming = (mode == "P" || mode == "p") && options.saveFolder.empty();
-  if (!options.isTiming && (options.skipsCheck || !options.csvPath.empty()))
-    return makeError("--no-check and --csv need a run with --mode=P");
+  if (!options.isTiming && !options.csvPath.empty())
+    return makeError("--csv needs a run with --mode=P");
   if (options.jobs == 0)
     options.jobs = std::max<int>(std::thread::hardware_concurrency(), 1);
   if (options.isTiming)

@@ -24,7 +24,6 @@ struct Options {
   bool listsProblems = false;
   bool emitsMlir = false;
   bool isTiming = false;
-  bool skipsCheck = false;
   bool isVerbose = false;
   std::string target;
   std::string device;

@@ -2,8 +2,9 @@
 
 #include "Run/Report.h"
 
+#include "Common/Main.h"
+#include "Common/Outputs.h"
 #include "Problem/Text.h"
-#include "gpuprim/Support/File.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -129,7 +130,7 @@ Status Report::finish() const {
   }
   std::printf("tests:%zu passed:%zu skipped:%zu failed:%zu\n", total, passed,
               skipped, failed);
-  std::fflush(stdout);
+  GPUPRIM_TRY(flushStandardOutput());
   if (!options.csvPath.empty())
     GPUPRIM_TRY(writeFile(options.csvPath, makeCsv()));
   if (failed > 0)

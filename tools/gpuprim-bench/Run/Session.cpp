@@ -2,6 +2,7 @@
 
 #include "Run/Session.h"
 
+#include "Common/Outputs.h"
 #include "Problem/EmitMlir.h"
 #include "Problem/Random.h"
 #include "Problem/Text.h"
@@ -26,6 +27,17 @@ std::string getBundlePath(const std::string &folder, const std::string &target,
     hash = hashCounter(hash ^ letter);
   return std::filesystem::path(folder) /
          concat(target, "-", std::hex, hash, std::dec, "-", candidate, ".gpb");
+}
+
+Status checkRun(const runtime::Device &device,
+                const runtime::Executable &executable, const Case &testCase,
+                const Inputs &inputs, int threads) {
+  Result<Invocation> invocation = Invocation::create(
+      device, executable.getFunction(), {&testCase, 1}, {&inputs, 1});
+  GPUPRIM_TRY(invocation);
+  Result<Bytes> actual = invocation->run(executable);
+  GPUPRIM_TRY(actual);
+  return checkResult(testCase, inputs, *actual, Tolerance(testCase), threads);
 }
 
 } // namespace
@@ -122,15 +134,7 @@ Status Session::checkLaunches(const Case &testCase,
 Status Session::execute(const Case &testCase, const Inputs &inputs,
                         const Candidate &candidate, Timings &timings) const {
   const runtime::Executable &executable = *candidate.executable;
-  if (!options.skipsCheck) {
-    Result<Invocation> invocation = Invocation::create(
-        *device, executable.getFunction(), {&testCase, 1}, {&inputs, 1});
-    GPUPRIM_TRY(invocation);
-    Result<Bytes> actual = invocation->run(executable);
-    GPUPRIM_TRY(actual);
-    GPUPRIM_TRY(
-        checkResult(testCase, inputs, *actual, Tolerance(testCase), threads));
-  }
+  GPUPRIM_TRY(checkRun(*device, executable, testCase, inputs, threads));
   if (!options.isTiming || getVolume(testCase.dst.dims) == 0)
     return {};
 

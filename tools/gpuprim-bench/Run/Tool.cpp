@@ -2,6 +2,7 @@
 
 #include "Run/Tool.h"
 
+#include "Common/Main.h"
 #include "Problem/EmitMlir.h"
 #include "Problem/Generators.h"
 #include "Problem/Parser.h"
@@ -10,6 +11,7 @@
 #include "Run/Report.h"
 #include "Run/Workers.h"
 #include "gpuprim/Support/File.h"
+#include "gpuprim/Support/TextFile.h"
 
 #include <algorithm>
 #include <iostream>
@@ -43,20 +45,21 @@ Problems takeSample(Problems problems, size_t count, uint64_t seed) {
 Result<Log> readLog(const Options &options) {
   if (options.logPath.empty())
     return Log();
-  Result<std::string> text = readFile(options.logPath, file_limit::log);
+  std::string name = getInputName(options.logPath);
+  Result<std::string> bytes = readInput(options.logPath, file_limit::log);
+  GPUPRIM_TRY(bytes);
+  Result<std::string_view> text = asText(*bytes, name);
   GPUPRIM_TRY(text);
-  Log log = parseLog(std::move(*text));
+  Log log = parseLog(*text);
   bool isUseful = std::ranges::any_of(
       log.entries, [](const LogEntry &entry) { return bool(entry.problem); });
   // Otherwise the ranking holds the remarks.
   if (!isUseful || options.listsProblems || options.emitsMlir)
     for (const LogEntry &entry : log.entries)
       for (const std::string &remark : entry.getRemarks())
-        std::cerr << options.logPath << ':' << entry.line << ": " << remark
-                  << '\n';
+        std::cerr << name << ':' << entry.line << ": " << remark << '\n';
   if (!isUseful)
-    return makeError("'", options.logPath,
-                     "' holds no reorder, binary, sum or ",
+    return makeError("'", name, "' holds no reorder, binary, sum or ",
                      "shuffle to replay. It should be the output of a program ",
                      "that ran with ONEDNN_VERBOSE=1");
   return log;
@@ -75,7 +78,8 @@ Result<Problems> selectProblems(const Options &options, const Log &log) {
     std::ranges::move(*drawn, std::back_inserter(*problems));
   }
   if (problems->empty())
-    return makeError("no problem was given; see --help");
+    return makeError(
+        "neither the arguments nor a batch file holds a problem; see --help");
   if (options.maxElements)
     std::erase_if(*problems, [&](const Problem &problem) {
       return countElements(problem) > static_cast<double>(*options.maxElements);
@@ -189,18 +193,14 @@ Status runCommand(int argc, char **argv, BundleCompiler *compiler) {
     printMlir(*problems);
   else
     return runProblems(*problems, *log, options, compiler);
-  if (!std::cout.flush())
-    return makeError("cannot write the output");
   return {};
 }
 
 } // namespace
 
 int runTool(int argc, char **argv, BundleCompiler *compiler) {
-  Status status = runCommand(argc, argv, compiler);
-  if (!status)
-    std::cerr << "error: " << status.error().message << '\n';
-  return status ? 0 : 1;
+  return runMain(compiler != nullptr ? "gpuprim-bench" : "gpuprim-replay",
+                 [&] { return runCommand(argc, argv, compiler); });
 }
 
 } // namespace gpuprim::bench

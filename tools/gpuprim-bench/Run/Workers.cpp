@@ -5,6 +5,7 @@
 
 #include "Problem/Text.h"
 
+#include <array>
 #include <cstdio>
 #include <cstring>
 #include <list>
@@ -32,9 +33,18 @@ bool receiveAll(int socket, void *data, size_t size) {
              TEMP_FAILURE_RETRY(recv(socket, data, size, MSG_WAITALL)), size);
 }
 
+/// An exception would carry the child on into its parent's code.
+Outcome runCatching(const TaskRunner &runTask, size_t task) try {
+  return runTask(task);
+} catch (const std::bad_alloc &) {
+  return {Verdict::Failed, "out of memory"};
+} catch (const std::exception &error) {
+  return {Verdict::Failed, error.what()};
+}
+
 void serve(int socket, const TaskRunner &runTask) {
   for (size_t task = 0; receiveAll(socket, &task, sizeof task);) {
-    Outcome outcome = runTask(task);
+    Outcome outcome = runCatching(runTask, task);
     ReplyHeader header{outcome.timings, outcome.reason.size(),
                        static_cast<size_t>(outcome.verdict)};
     if (!sendAll(socket, &header, sizeof header) ||

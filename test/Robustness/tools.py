@@ -1,0 +1,54 @@
+# RUN: rm -rf %t && mkdir %t && cd %t && %python %s
+"""The tools under a server: on sockets, short of memory, and on endless lists."""
+
+import socket
+import subprocess
+from pathlib import Path
+
+import capped
+from harness import main
+
+SOURCE = (
+    "func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> { return %x : tensor<4xf32> }"
+)
+
+
+def fails(message, *command, text=""):
+    ran = capped.run(*command, text=text, seconds=5)
+    assert ran.returncode == 1 and message in ran.stderr, (ran.returncode, ran.stderr)
+
+
+def test_standard_streams_may_be_sockets():
+    ours, theirs = socket.socketpair()
+    ours.sendall(SOURCE.encode())
+    ours.shutdown(socket.SHUT_WR)
+    command = ["gpuprim-opt", "-", "-o", "/dev/stdout"]
+    subprocess.run(command, stdin=theirs, stdout=theirs, check=True)
+    assert b"func.func @f" in ours.recv(1000)
+
+
+def test_running_out_of_memory():
+    if capped.IS_SANITIZED:
+        return
+    gaps = """
+      !t = tensor<2xf32, #gpuprim.layout<a, strides = [100000000]>>
+      func.func @f() -> !t {
+        %c = arith.constant dense<[1.0, 2.0]> : !t
+        return %c : !t
+      }"""
+    message = ": out of memory"
+    fails(message, "gpuprim-opt", "--gpuprim-pipeline=target=xe2", text=gaps)
+    fails(message, "gpuprim-compile", "-", "--target=xe2", "--explain", text=gaps)
+    options = [f"--{name}=" + "," * 1400 for name in ("stag", "dtag")]
+    fails(message, "gpuprim-bench", "--list", "--reorder", *options, "2x3")
+
+
+def test_lists_that_repeat_much_text():
+    Path("long").write_text("#" * (15 << 20))
+    fails("at most 64 MiB of batch files", "gpuprim-bench", *["--batch=long"] * 5)
+    Path("long").write_text(f"--reorder --stag={',' * 300} 4_n{'a' * (1 << 20)}")
+    fails("take more than 256 MiB", "gpuprim-bench", "--batch=long")
+    Path("long").unlink()
+
+
+main(globals())

@@ -1,0 +1,153 @@
+// Writes each file under a temporary name, and renames them all at the end.
+
+#include "Common/Outputs.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <cstdio>
+#include <filesystem>
+#include <list>
+#include <optional>
+#include <random>
+#include <set>
+
+namespace fs = std::filesystem;
+
+namespace gpuprim {
+namespace {
+
+std::optional<int> findDescriptor(const fs::path &path) {
+  std::error_code error;
+  std::string name = path.filename();
+  int descriptor = 0;
+  if (!fs::equivalent(path.parent_path(), "/proc/self/fd", error) ||
+      std::from_chars(name.data(), name.data() + name.size(), descriptor).ec !=
+          std::errc())
+    return std::nullopt;
+  return descriptor;
+}
+
+/// Unlike `fs::canonical`, follows a link to a file that does not exist yet,
+/// and stops at a descriptor, whose file the shell may be writing too.
+fs::path followLinks(fs::path path) {
+  constexpr int maxLinks = 40;
+  std::error_code error;
+  for (int links = 0;
+       links < maxLinks && fs::is_symlink(path, error) && !findDescriptor(path);
+       ++links)
+    path = path.parent_path() / fs::read_symlink(path, error);
+  return path;
+}
+
+/// A file on its way to its final place. It is removed unless committed.
+class PendingFile {
+public:
+  explicit PendingFile(const OutputFile &file)
+      : file(file), destination(followLinks(fs::path(".") / file.path)),
+        descriptor(file.path == "-" ? STDOUT_FILENO
+                                    : findDescriptor(destination)) {}
+  PendingFile(const PendingFile &) = delete;
+  PendingFile &operator=(const PendingFile &) = delete;
+  ~PendingFile() {
+    if (!temporary.empty())
+      unlink(temporary.c_str());
+  }
+
+  /// Does nothing for what cannot be replaced, and so is written directly.
+  Status stage() {
+    if (descriptor)
+      return {};
+    struct stat existing{};
+    bool exists = stat(file.path.c_str(), &existing) == 0;
+    if (exists && S_ISDIR(existing.st_mode))
+      return refuse(EISDIR);
+    if (exists && !S_ISREG(existing.st_mode))
+      return {};
+    // A rename would replace even a read-only file.
+    if (access(file.path.c_str(), W_OK) != 0 && errno != ENOENT)
+      return refuse(errno);
+
+    std::error_code error;
+    fs::path folder = fs::canonical(destination.parent_path(), error);
+    if (error || !destination.has_filename())
+      return refuse(error ? error.value() : ENOENT);
+    destination = folder / destination.filename();
+    fs::path name =
+        folder / (".gpuprim-" + std::to_string(std::random_device()()));
+    FILE *stream = std::fopen(name.c_str(), "wbxe");
+    if (stream == nullptr)
+      return refuse(errno);
+    temporary = name;
+    if (exists)
+      fchmod(fileno(stream), existing.st_mode & ACCESSPERMS);
+    return writeAndClose(stream);
+  }
+
+  bool isStaged() const { return !temporary.empty(); }
+  const fs::path &getDestination() const { return destination; }
+
+  Status writeDirectly() const {
+    // What has been printed comes first, if this is standard output.
+    std::fflush(stdout);
+    FILE *stream = descriptor ? fdopen(dup(*descriptor), "wb")
+                              : std::fopen(file.path.c_str(), "wbe");
+    return stream != nullptr ? writeAndClose(stream) : refuse(errno);
+  }
+
+  Status commit() {
+    if (std::rename(temporary.c_str(), destination.c_str()) != 0)
+      return refuse(errno);
+    temporary.clear();
+    return {};
+  }
+
+private:
+  Error refuse(int cause) const {
+    return makeError("cannot write '", file.path,
+                     "': ", std::generic_category().message(cause));
+  }
+
+  Status writeAndClose(FILE *stream) const {
+    size_t size = file.contents.size();
+    bool isWritten =
+        size == 0 || std::fwrite(file.contents.data(), 1, size, stream) == size;
+    if (std::fclose(stream) != 0 || !isWritten)
+      return refuse(errno);
+    return {};
+  }
+
+  const OutputFile &file;
+  fs::path destination;
+  std::optional<int> descriptor;
+  fs::path temporary;
+};
+
+} // namespace
+
+Status writeFiles(std::span<const OutputFile> files) {
+  std::list<PendingFile> pending;
+  std::set<fs::path> destinations;
+  for (const OutputFile &file : files) {
+    PendingFile &next = pending.emplace_back(file);
+    GPUPRIM_TRY(next.stage());
+    if (next.isStaged() && !destinations.insert(next.getDestination()).second)
+      return makeError("two outputs cannot both go to '", file.path, "'");
+  }
+  // Pipes and devices come first, since they can still fail.
+  for (const PendingFile &file : pending)
+    if (!file.isStaged())
+      GPUPRIM_TRY(file.writeDirectly());
+  for (PendingFile &file : pending)
+    if (file.isStaged())
+      GPUPRIM_TRY(file.commit());
+  return {};
+}
+
+Status writeFile(const std::string &path, std::string_view contents) {
+  OutputFile file{path, contents};
+  return writeFiles({&file, 1});
+}
+
+} // namespace gpuprim
