@@ -9,9 +9,12 @@ gpuprim_add_library(GPUPrimBenchReference
   Log/Translate.cpp
   Problem/Attributes.cpp
   Problem/Case.cpp
+  Problem/CreateCase.cpp
   Problem/DataType.cpp
   Problem/EmitMlir.cpp
+  Problem/FunctionWriter.cpp
   Problem/Generators.cpp
+  Problem/LargeGenerator.cpp
   Problem/ListFiles.cpp
   Problem/Numbers.cpp
   Problem/Parser.cpp
@@ -39,6 +42,7 @@ gpuprim_add_library(GPUPrimBenchRun
   Run/Options.cpp
   Run/Ranking.cpp
   Run/Report.cpp
+  Run/Selection.cpp
   Run/Session.cpp
   Run/Timing.cpp
   Run/Tool.cpp

@@ -133,7 +133,7 @@ dnnl::primitive makePrimitive(const Case &testCase) {
   const dnnl::engine &engine = getEngine();
   std::vector<memory::desc> sources;
   std::vector<float> scales;
-  for (size_t index = 0; index < testCase.getSourceCount(); ++index) {
+  for (size_t index = 0; index < testCase.problem.getSourceCount(); ++index) {
     sources.push_back(describe(testCase.operands[index].tensor));
     scales.push_back(problem.sumScales[index % problem.sumScales.size()]);
   }

@@ -43,7 +43,6 @@ struct Case {
   /// skips can be counted by reason.
   static Result<Case> create(const Problem &problem);
 
-  size_t getSourceCount() const;
   /// Returns the position in `operands`.
   std::optional<size_t> find(Role role, size_t index = 0) const;
   bool hasPostOp(PostOp::Kind kind) const;

@@ -11,8 +11,10 @@ namespace gpuprim::bench {
 Result<std::vector<Problem>> drawProblems(std::string_view request,
                                           uint64_t seed);
 
-/// Returns a line of a batch file that tests correctness. It may be invalid.
+/// Each returns a line of a batch file, whose problem may be invalid.
 std::string drawSmallProblem(Random &random);
+std::string drawLargeProblem(Random &random);
+std::string drawPermutation(Random &random);
 
 /// Returns `length` small cases for `emitChain`.
 std::vector<Case> drawChain(Random &random, size_t length);

@@ -55,6 +55,10 @@ struct Problem {
     return driverNames[static_cast<size_t>(driver)];
   }
 
+  size_t getSourceCount() const {
+    return driver == Driver::Sum ? srcTypes.size() : shapes.size();
+  }
+
   /// The arguments that run this problem alone.
   std::string getRepro() const {
     return "--" + std::string(getDriverName()) + " " + text;

@@ -9,7 +9,7 @@ namespace {
 constexpr size_t maxPostOps = 32;
 
 Status checkCounts(const Problem &problem) {
-  size_t sources = getSourceCount(problem);
+  size_t sources = problem.getSourceCount();
   for (size_t count : {problem.srcTypes.size(), problem.srcTags.size(),
                        problem.sumScales.size()})
     if (count != 1 && count != sources)
@@ -123,11 +123,6 @@ Status checkPostOps(const Problem &problem) {
 }
 
 } // namespace
-
-size_t getSourceCount(const Problem &problem) {
-  return problem.driver == Driver::Sum ? problem.srcTypes.size()
-                                       : problem.shapes.size();
-}
 
 Status checkValidity(const Problem &problem) {
   GPUPRIM_TRY(checkCounts(problem));

@@ -5,8 +5,6 @@
 
 namespace gpuprim::bench {
 
-size_t getSourceCount(const Problem &problem);
-
 /// The error is the first rule that `problem` breaks.
 Status checkValidity(const Problem &problem);
 

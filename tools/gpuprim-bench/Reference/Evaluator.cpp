@@ -71,7 +71,7 @@ void Evaluator::select(const std::vector<float> &otherwise, Role condition,
 }
 
 void Evaluator::computeSum() {
-  for (size_t source = 0; source < testCase.getSourceCount(); ++source) {
+  for (size_t source = 0; source < problem.getSourceCount(); ++source) {
     load(source, term);
     for (float &value : term)
       value *= problem.sumScales[source % problem.sumScales.size()];

@@ -40,7 +40,7 @@ Tolerance::Tolerance(const Case &testCase)
   if (problem.driver == Driver::Binary)
     threshold = epsilon;
   if (problem.driver == Driver::Sum)
-    threshold = static_cast<double>(testCase.getSourceCount()) * epsilon;
+    threshold = static_cast<double>(problem.getSourceCount()) * epsilon;
   if (problem.algorithm == BinaryAlgorithm::Div)
     allow(std::nextafter(epsilon, 0), 0);
   if (testCase.hasPostOp(PostOp::Kind::Eltwise))
