@@ -49,7 +49,7 @@ class _Drivers:
     """They serve only the process that loads them: a fork drops their threads."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._process: int | None = None
         self._are_found = False
 
@@ -61,6 +61,8 @@ class _Drivers:
                 "and drivers do not survive that. Fork earlier, or use "
                 "multiprocessing's start method 'spawn'"
             )
+        if self._are_found:
+            return
         # No thread may load a driver while another changes the environment.
         with self._lock:
             if not self._are_found:
@@ -116,12 +118,14 @@ _Choice = tuple[str | None, bool]
 
 class _OpenDevices:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._host: _Choice = (None, False)
         self._open: dict[_Choice, Device] = {}
 
     def _get(self, choice: _Choice) -> Device:
         _drivers.claim()
+        if device := self._open.get(choice):
+            return device
         with self._lock:
             if choice not in self._open:
                 self._open[choice] = Device(*choice)

@@ -150,11 +150,13 @@ class Executables:
 
     def __init__(self, load: Callable[[Device], Executable]) -> None:
         self._load = load
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._loaded = weakref.WeakKeyDictionary[Device, Executable]()
 
     def get(self, device: Device) -> Executable:
-        with self._lock:
-            if (executable := self._loaded.get(device)) is None:
-                executable = self._loaded[device] = self._load(device)
-            return executable
+        # A warm call takes no lock: Python 3.14 can leave one held if interrupted.
+        if device not in self._loaded:
+            with self._lock:
+                if device not in self._loaded:
+                    self._loaded[device] = self._load(device)
+        return self._loaded[device]
