@@ -78,7 +78,7 @@ public:
         folder / (".gpuprim-" + std::to_string(std::random_device()()));
     FILE *stream = std::fopen(name.c_str(), "wbxe");
     if (stream == nullptr)
-      return refuse(errno);
+      return refuse(errno, exists ? "a new file beside " : "");
     temporary = name;
     if (exists)
       fchmod(fileno(stream), existing.st_mode & ACCESSPERMS);
@@ -104,8 +104,8 @@ public:
   }
 
 private:
-  Error refuse(int cause) const {
-    return makeError("cannot write '", file.path,
+  Error refuse(int cause, std::string_view what = "") const {
+    return makeError("cannot write ", what, "'", file.path,
                      "': ", std::generic_category().message(cause));
   }
 

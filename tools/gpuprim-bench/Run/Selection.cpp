@@ -76,7 +76,7 @@ Result<std::vector<Problem>> selectProblems(const Options &options,
   }
   if (problems->empty())
     return makeError(
-        "neither the arguments nor a batch file holds a problem; see --help");
+        "no problem was given, or the lists hold none; see --help");
   if (options.maxElements)
     std::erase_if(*problems, [&](const Problem &problem) {
       return countElements(problem) > static_cast<double>(*options.maxElements);
