@@ -14,7 +14,8 @@ inline Result<std::string_view> asText(std::string_view bytes,
                                        std::string_view name) {
   if (size_t zero = bytes.find('\0'); zero != std::string_view::npos)
     return makeError("'", name, "' is not UTF-8 text: byte ", zero,
-                     " is zero. If it is UTF-16, save it as UTF-8");
+                     " is zero. If it is UTF-16, save it as UTF-8")
+        .as(ErrorKind::InvalidData);
   constexpr std::string_view mark = "\xEF\xBB\xBF";
   return bytes.substr(bytes.starts_with(mark) ? mark.size() : 0);
 }

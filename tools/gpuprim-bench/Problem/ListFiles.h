@@ -30,6 +30,7 @@ Result<TokenList> tokenize(std::string_view bytes,
 /// otherwise take years.
 class ListReader {
 public:
+  /// The error is `InvalidData` if the file is not text.
   Result<TokenList> read(const std::filesystem::path &path);
 
 private:

@@ -6,6 +6,8 @@
 #include "Problem/Settings.h"
 #include "Problem/Text.h"
 
+#include <iostream>
+
 namespace gpuprim::bench {
 namespace {
 
@@ -117,6 +119,10 @@ private:
     size_t before = problems.size();
     for (const fs::path &path : *files) {
       Result<TokenList> list = reader.read(path);
+      if (!list && list.error().kind == ErrorKind::InvalidData) {
+        std::cerr << "note: passed over: " << list.error().message << '\n';
+        continue;
+      }
       if (!list)
         return includer.locate(token, list.error());
       // Other files are prose, or bare shapes for a list to include.

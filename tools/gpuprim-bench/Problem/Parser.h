@@ -8,6 +8,7 @@
 namespace gpuprim::bench {
 
 /// Reads a command line's arguments. An error starts with its file and line.
+/// Prints a note for each file of a folder that is not text.
 Result<std::vector<Problem>>
 parseArguments(std::span<const std::string> arguments);
 
