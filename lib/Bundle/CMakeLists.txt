@@ -5,13 +5,14 @@ set(folder ${PROJECT_BINARY_DIR}/include/gpuprim/Bundle)
 foreach(name Bundle SavedKernels)
   set(schema ${PROJECT_SOURCE_DIR}/include/gpuprim/Bundle/${name}.fbs)
   add_custom_command(OUTPUT ${folder}/${name}_generated.h
-    COMMAND ${GPUPRIM_FLATC} --cpp --cpp-std c++17 --gen-object-api
+    COMMAND ${GPUPRIM_FLATC} --cpp --cpp-std c++17 --gen-object-api --reflect-types
       --cpp-field-case-style lower -o ${folder} ${schema}
     DEPENDS ${schema} VERBATIM)
 endforeach()
 
 gpuprim_add_library(GPUPrimBundle
   Envelope.cpp
+  Footprint.cpp
   KernelLabel.cpp
   Seal.cpp
   Verify.cpp

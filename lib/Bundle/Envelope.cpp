@@ -25,14 +25,17 @@ uint32_t computeChecksum(const uint8_t *data, size_t size) {
 
 Result<Header> readHeader(const Envelope &envelope, std::string_view file) {
   const auto &[magic, version, noun, writer] = envelope;
-  if (!file.starts_with(std::string_view(magic.data(), magic.size())))
+  if (!std::string_view(magic.data(), magic.size())
+           .starts_with(file.substr(0, magic.size())))
     return makeError("not a gpuprim ", noun, "; ", writer, " writes one");
   Header header{};
   if (file.size() < sizeof(header))
     return makeError("the ", noun, " is cut short in its header");
   std::memcpy(&header, file.data(), sizeof(header));
   if (header.version != version)
-    return makeError("the ", noun, " has format version ", header.version,
+    return makeError("the ", noun, " is ",
+                     header.version > version ? "too new" : "damaged",
+                     ": it has format version ", header.version,
                      ", but this runtime reads version ", version);
   size_t found = file.size() - sizeof(header);
   if (found != header.payloadBytes)

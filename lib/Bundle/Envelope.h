@@ -2,14 +2,27 @@
 // formats.
 #pragma once
 
-#include "gpuprim/Support/Result.h"
-
-#include <flatbuffers/flatbuffers.h>
+#include "Footprint.h"
 
 #include <array>
 #include <vector>
 
 namespace gpuprim::bundle {
+
+/// Takes time and memory in proportion to `buffer`, whatever it holds.
+template <typename Contents, typename Table = typename Contents::TableType>
+Result<Contents> unpackBuffer(const std::vector<uint8_t> &buffer) {
+  // A table and the offset that names it have at least 4 bytes each.
+  flatbuffers::Verifier::Options limits;
+  limits.max_tables = buffer.size() / 8;
+  if (!flatbuffers::Verifier(buffer.data(), buffer.size(), limits)
+           .VerifyBuffer<Table>(nullptr))
+    return makeError("it does not fit the schema");
+  GPUPRIM_TRY(checkFootprint(buffer, *Table::MiniReflectTypeTable()));
+  Contents contents;
+  flatbuffers::GetRoot<Table>(buffer.data())->UnPackTo(&contents);
+  return contents;
+}
 
 /// One kind of file.
 struct Envelope {
@@ -26,22 +39,16 @@ struct Envelope {
     return wrap(builder.GetBufferPointer(), builder.GetSize());
   }
 
-  /// `isSound` checks what FlatBuffers' verifier does not.
-  template <typename Contents, typename Table = typename Contents::TableType>
-  Result<Contents> unpack(std::string_view file,
-                          bool (*isSound)(const Table &) = nullptr) const {
+  template <typename Contents>
+  Result<Contents> unpack(std::string_view file) const {
     Result<std::vector<uint8_t>> payload = unwrap(file);
     if (!payload)
       return payload.error().as(ErrorKind::InvalidData);
-    flatbuffers::Verifier verifier(payload->data(), payload->size());
-    auto getRoot = [&] { return flatbuffers::GetRoot<Table>(payload->data()); };
-    if (!verifier.VerifyBuffer<Table>(nullptr) ||
-        (isSound && !isSound(*getRoot())))
-      return makeError("the ", noun,
-                       " is malformed: it does not fit the schema")
+    Result<Contents> contents = unpackBuffer<Contents>(*payload);
+    if (!contents)
+      return contents.error()
+          .prefixed("the ", noun, " is malformed: ")
           .as(ErrorKind::InvalidData);
-    Contents contents;
-    getRoot()->UnPackTo(&contents);
     return contents;
   }
 

@@ -1,6 +1,8 @@
 // A label is a marker, and then a `Kernel` table with no code, in hexadecimal.
 #include "gpuprim/Bundle/KernelLabel.h"
 
+#include "Envelope.h"
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -13,10 +15,8 @@ constexpr std::string_view labelMarker = "gpuprim-kernel:";
 constexpr std::string_view hexDigits = "0123456789abcdef";
 
 std::string formatLabel(const KernelT &kernel) {
-  flatbuffers::FlatBufferBuilder builder;
-  builder.Finish(Kernel::Pack(builder, &kernel));
   std::string label(labelMarker);
-  for (uint8_t byte : builder.GetBufferSpan()) {
+  for (uint8_t byte : serialize(kernel)) {
     label += hexDigits[byte / 16];
     label += hexDigits[byte % 16];
   }
@@ -66,12 +66,11 @@ Result<KernelT> readLabel(std::string_view code) {
   std::vector<uint8_t> bytes(hex.size() / 2);
   for (size_t i = 0; i < bytes.size(); ++i)
     std::from_chars(&hex[2 * i], &hex[2 * i] + 2, bytes[i], 16);
-  if (!flatbuffers::Verifier(bytes.data(), bytes.size())
-           .VerifyBuffer<Kernel>(nullptr))
+  Result<KernelT> kernel = unpackBuffer<KernelT>(bytes);
+  if (kernel)
+    kernel->binary.assign(code.begin(), code.end());
+  if (!kernel || !verify(*kernel))
     return makeError("the binary's label is damaged");
-  KernelT kernel;
-  flatbuffers::GetRoot<Kernel>(bytes.data())->UnPackTo(&kernel);
-  kernel.binary.assign(code.begin(), code.end());
   return kernel;
 }
 

@@ -4,8 +4,6 @@
 #include "gpuprim/Bundle/Bundle.h"
 #include "gpuprim/Bundle/SavedKernels.h"
 
-#include <algorithm>
-
 namespace gpuprim::bundle {
 namespace {
 
@@ -41,32 +39,6 @@ size_t countBytes(const BundleT &bundle) {
   return bytes;
 }
 
-template <typename Vector>
-bool isWordAligned(const Vector *items) {
-  return !items || items->size() == 0 ||
-         reinterpret_cast<uintptr_t>(items->Data()) % alignof(int64_t) == 0;
-}
-
-template <typename Vector, typename Predicate>
-bool holdsForEach(const Vector *tables, const Predicate &predicate) {
-  return !tables || std::all_of(tables->begin(), tables->end(), predicate);
-}
-
-/// FlatBuffers' verifier aligns a vector to 4 bytes, even if its items have 8.
-bool alignsWideItems(const Bundle &bundle) {
-  auto checkTensor = [](const Tensor *tensor) {
-    return isWordAligned(tensor->shape());
-  };
-  auto checkFunction = [&](const Function *function) {
-    return isWordAligned(function->nodes()) &&
-           holdsForEach(function->arguments(), checkTensor) &&
-           holdsForEach(function->results(), checkTensor);
-  };
-  return holdsForEach(bundle.targets(), [&](const Target *target) {
-    return holdsForEach(target->functions(), checkFunction);
-  });
-}
-
 } // namespace
 
 Result<std::string> seal(const BundleT &bundle) {
@@ -76,11 +48,18 @@ Result<std::string> seal(const BundleT &bundle) {
 }
 
 Result<BundleT> unseal(std::string_view file) {
-  Result<BundleT> bundle = bundleFile.unpack<BundleT>(file, alignsWideItems);
+  Result<BundleT> bundle = bundleFile.unpack<BundleT>(file);
   GPUPRIM_TRY(bundle);
   if (Status status = verify(*bundle); !status)
     return status.error().as(ErrorKind::InvalidData);
   return bundle;
+}
+
+std::string serialize(const KernelT &kernel) {
+  flatbuffers::FlatBufferBuilder builder(kernel.binary.size() + 256);
+  builder.Finish(Kernel::Pack(builder, &kernel));
+  return {reinterpret_cast<const char *>(builder.GetBufferPointer()),
+          builder.GetSize()};
 }
 
 Result<std::string> sealKernels(const SavedKernelsT &saved) {

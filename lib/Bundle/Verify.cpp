@@ -57,6 +57,10 @@ Status verifyNode(size_t position, const FunctionT &function) {
 }
 
 Status verifyTensor(const TensorT &tensor, const FunctionT &function) {
+  // Far above the compiler's limit. It keeps searches among dims short.
+  constexpr size_t maxRank = 256;
+  if (std::max(tensor.shape.size(), tensor.dynamicStrides.size()) > maxRank)
+    return makeError("a tensor has more than ", maxRank, " dims or strides");
   if (tensor.dims.size() != tensor.shape.size())
     return makeError("a tensor of rank ", tensor.shape.size(), " has ",
                      tensor.dims.size(), " dims");
@@ -113,22 +117,17 @@ Status verifyLaunch(const LaunchT &launch, const FunctionT &function,
     GPUPRIM_TRY(verifyBufferUse(use, function));
 
   const KernelT &kernel = *target.kernels[launch.kernel];
-  const std::vector<ArgumentKind> &kinds = kernel.arguments;
-  bool fits = kinds.size() == launch.buffers.size() + launch.scalars.size() &&
-              kernel.pointerAlignments.size() == launch.buffers.size();
-  for (size_t i = 0; fits && i < kinds.size(); ++i)
-    fits = kinds[i] <= ArgumentKind::I64 &&
-           (kinds[i] == ArgumentKind::Pointer) == (i < launch.buffers.size());
-  if (!fits)
+  if (kernel.pointerAlignments.size() != launch.buffers.size() ||
+      kernel.arguments.size() != launch.buffers.size() + launch.scalars.size())
     return makeError("a launch does not fit the arguments of kernel '",
                      kernel.name, "'");
   return {};
 }
 
 Status verifyFunction(const FunctionT &function, const TargetT &target) {
+  GPUPRIM_TRY(verifySignature(function));
   for (size_t i = 0; i < function.nodes.size(); ++i)
     GPUPRIM_TRY(verifyNode(i, function));
-  GPUPRIM_TRY(verifySignature(function));
   GPUPRIM_TRY(verifyNodes({function.workspaceBytes}, function));
   for (const auto &check : function.checks)
     GPUPRIM_TRY(verifyNodes({check->condition}, function));
@@ -139,15 +138,32 @@ Status verifyFunction(const FunctionT &function, const TargetT &target) {
 
 } // namespace
 
+Status verify(const KernelT &kernel) {
+  if (kernel.binary.empty() || kernel.groupSize == 0 ||
+      kernel.format > KernelFormat::Ptx)
+    return makeError("kernel '", kernel.name,
+                     "' lacks code, a group size or a known format");
+  const std::vector<ArgumentKind> &kinds = kernel.arguments;
+  size_t pointers = kernel.pointerAlignments.size();
+  bool fits = pointers <= kinds.size();
+  for (size_t i = 0; fits && i < kinds.size(); ++i)
+    fits = i < pointers
+               ? kinds[i] == ArgumentKind::Pointer &&
+                     std::has_single_bit(kernel.pointerAlignments[i])
+               : kinds[i] == ArgumentKind::I32 || kinds[i] == ArgumentKind::I64;
+  if (!fits)
+    return makeError("kernel '", kernel.name,
+                     "' does not take aligned pointers and then scalars");
+  return {};
+}
+
 Status verify(const BundleT &bundle) {
   if (bundle.targets.empty())
     return makeError("the bundle is malformed: it has no target");
   for (const auto &target : bundle.targets) {
     for (const auto &kernel : target->kernels)
-      if (kernel->binary.empty() || kernel->groupSize == 0 ||
-          kernel->format > KernelFormat::Ptx)
-        return makeError("the bundle is malformed: kernel '", kernel->name,
-                         "' lacks code, a group size or a known format");
+      if (Status status = verify(*kernel); !status)
+        return status.error().prefixed("the bundle is malformed: ");
     for (const auto &function : target->functions)
       if (Status status = verifyFunction(*function, *target); !status)
         return makeError("the bundle is malformed in function '",

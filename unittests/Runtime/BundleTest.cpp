@@ -2,6 +2,8 @@
 
 #include "AddBundle.h"
 
+#include <zlib.h>
+
 namespace gpuprim::runtime {
 namespace {
 
@@ -20,8 +22,7 @@ TEST(Bundle, KeepsItsSignatureAndItsBytes) {
 TEST(Bundle, RefusesEveryCutAndEveryFlippedBit) {
   std::string file = AddBundle().seal();
   for (size_t size = 0; size < file.size(); ++size)
-    EXPECT_REFUSED(Bundle::load(file.substr(0, size)),
-                   size < 8 ? "not a gpuprim bundle" : "cut short");
+    EXPECT_REFUSED(Bundle::load(file.substr(0, size)), "cut short");
   for (size_t bit = 0; bit < file.size() * 8; ++bit) {
     std::string damaged = file;
     damaged[bit / 8] ^= static_cast<char>(1 << (bit % 8));
@@ -35,7 +36,35 @@ TEST(Bundle, NamesWhatIsWrongWithTheFile) {
   file.back() ^= 1;
   EXPECT_REFUSED(Bundle::load(file), "checksum");
   file[8] = 2;
-  EXPECT_REFUSED(Bundle::load(file), "format version 2");
+  EXPECT_REFUSED(Bundle::load(file), "too new: it has format version 2");
+}
+
+std::string addHeader(const flatbuffers::FlatBufferBuilder &builder) {
+  std::string file = AddBundle().seal().substr(0, 12);
+  auto append = [&](auto number) {
+    file.append(reinterpret_cast<const char *>(&number), sizeof(number));
+  };
+  append(uint32_t(crc32_z(0, builder.GetBufferPointer(), builder.GetSize())));
+  append(uint64_t{builder.GetSize()});
+  return file.append(reinterpret_cast<char *>(builder.GetBufferPointer()),
+                     builder.GetSize());
+}
+
+// Unpacked, the first would take 100 GB, and the second 10^10 tables.
+TEST(Bundle, RefusesPartsThatAreShared) {
+  auto share = [](size_t codeBytes, size_t kernels, size_t targets) {
+    flatbuffers::FlatBufferBuilder builder;
+    std::vector<uint8_t> code(codeBytes);
+    std::vector kernelList(
+        kernels, bundle::CreateKernelDirect(builder, "k", {}, &code, 64));
+    std::vector targetList(
+        targets, bundle::CreateTargetDirect(builder, "t", &kernelList));
+    builder.Finish(bundle::CreateBundleDirect(builder, &targetList));
+    return Bundle::load(addHeader(builder));
+  };
+  must(share(1'000'000, 1, 1));
+  EXPECT_REFUSED(share(1'000'000, 100'000, 1), "its parts share bytes");
+  EXPECT_REFUSED(share(1, 100'000, 100'000), "does not fit the schema");
 }
 
 TEST(Bundle, RefusesIndicesOutOfRange) {
@@ -51,6 +80,9 @@ TEST(Bundle, RefusesIndicesOutOfRange) {
   EXPECT_REFUSED(
       sealAfter([](AddBundle &add) { add.launch.scalars.pop_back(); }),
       "does not fit the arguments");
+  EXPECT_REFUSED(
+      sealAfter([](AddBundle &add) { add.kernel.pointerAlignments[1] = 0; }),
+      "does not take aligned pointers");
   EXPECT_REFUSED(sealAfter([](AddBundle &add) {
                    add.node(bundle::Opcode::Add, 0, add.function.nodes.size());
                  }),

@@ -12,9 +12,17 @@ namespace gpuprim::bundle {
 
 constexpr uint32_t formatVersion = 1;
 
+constexpr size_t getSize(ArgumentKind kind) {
+  return kind == ArgumentKind::I32 ? 4 : 8;
+}
+
+Status verify(const KernelT &kernel);
 /// Checks that every index in `bundle` is in range, and that each launch fits
 /// its kernel.
 Status verify(const BundleT &bundle);
+
+/// Returns a FlatBuffer that is equal for equal kernels.
+std::string serialize(const KernelT &kernel);
 
 /// Verifies `bundle` and returns its file. Equal bundles give equal bytes.
 Result<std::string> seal(const BundleT &bundle);
