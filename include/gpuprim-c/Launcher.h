@@ -11,6 +11,7 @@ extern "C" {
 typedef enum gpuprim_kernel_format {
   GPUPRIM_FORMAT_SPIRV = 0,
   GPUPRIM_FORMAT_PTX = 1,
+  GPUPRIM_FORMAT_MAX_ENUM = 0x7FFFFFFF
 } gpuprim_kernel_format;
 
 typedef struct gpuprim_kernel {
@@ -38,7 +39,8 @@ gpuprim_status gpuprim_function_get_kernel(const gpuprim_function *function,
                                            size_t index,
                                            gpuprim_kernel *kernel);
 
-/// Bytes that the host copies to the device once.
+/// Bytes that the host copies to the device once, at an address that is a
+/// multiple of 64.
 typedef struct gpuprim_constant {
   size_t struct_size;
   const void *data;
@@ -71,6 +73,7 @@ typedef enum gpuprim_operand_kind {
   /// A scalar of 4 or 8 bytes.
   GPUPRIM_OPERAND_I32 = 4,
   GPUPRIM_OPERAND_I64 = 5,
+  GPUPRIM_OPERAND_MAX_ENUM = 0x7FFFFFFF
 } gpuprim_operand_kind;
 
 /// What a launch passes for one of its kernel's arguments.

@@ -5,7 +5,8 @@
 //
 // A struct that starts with `struct_size` may gain members in later versions.
 // Zero it and set `struct_size` to its `sizeof`, whether it is read or filled.
-// Other structs never change. Enums may gain values.
+// Other structs never change. Enums may gain values, so give each `switch` a
+// `default`. Their MAX_ENUM only fixes their size, and never occurs.
 #pragma once
 
 #ifdef __cplusplus
@@ -33,6 +34,7 @@ typedef enum gpuprim_status {
   GPUPRIM_DRIVER_ERROR = 9,
   /// A fault in gpuprim itself.
   GPUPRIM_INTERNAL_ERROR = 10,
+  GPUPRIM_STATUS_MAX_ENUM = 0x7FFFFFFF
 } gpuprim_status;
 
 #ifdef __cplusplus

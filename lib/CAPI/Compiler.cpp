@@ -35,8 +35,13 @@ extern "C" {
 gpuprim_status gpuprim_compiler_create(gpuprim_compiler **compiler) {
   if (!compiler)
     return GPUPRIM_INVALID_ARGUMENT;
-  *compiler = new (std::nothrow) gpuprim_compiler;
-  return *compiler ? GPUPRIM_OK : GPUPRIM_OUT_OF_MEMORY;
+  *compiler = nullptr;
+  LastError unread;
+  return guard([&]() -> LastError & { return unread; },
+               [&] {
+                 *compiler = new gpuprim_compiler;
+                 return Status();
+               });
 }
 
 void gpuprim_compiler_release(gpuprim_compiler *compiler) { delete compiler; }
