@@ -52,9 +52,9 @@ typedef struct gpuprim_device gpuprim_device;
 /// Trades the speed of kernels for the time to build them, where the driver
 /// can. Values stay the same.
 #define GPUPRIM_DEVICE_BUILD_QUICKLY 1U
-/// Makes every gpuprim_enqueue ask the driver whether each buffer lies within
-/// an allocation that the device reaches. Otherwise only an executable's first
-/// does.
+/// Makes every gpuprim_enqueue ask the driver where its buffers lie. Otherwise
+/// an executable remembers the allocations that it has met, and does not notice
+/// when one is freed other than by gpuprim_free.
 #define GPUPRIM_DEVICE_CHECK_POINTERS 2U
 
 /// `name` is one from the list, or a back end alone for its first device, or
@@ -88,9 +88,13 @@ gpuprim_status gpuprim_device_get_info(const gpuprim_device *device,
 gpuprim_status gpuprim_allocate(gpuprim_device *device, size_t bytes,
                                 uint32_t flags, void **memory);
 
-// The next four wait for the device's own queue, and for no other.
+// The next four wait for the device's own queue, and for no other. If a driver
+// keeps failing to wait, they and gpuprim_run fail with work still running.
+// Keep the memory that you gave them until gpuprim_synchronize returns
+// GPUPRIM_OK or GPUPRIM_DEVICE_LOST. gpuprim does the same with its own.
 
-/// Takes null, or a pointer from gpuprim_allocate.
+/// Takes null, or a pointer from gpuprim_allocate. The pointer is gone even if
+/// the driver fails.
 gpuprim_status gpuprim_free(gpuprim_device *device, void *memory);
 /// Either side may be device, pinned or plain host memory.
 gpuprim_status gpuprim_copy(gpuprim_device *device, void *destination,
@@ -109,7 +113,8 @@ gpuprim_status gpuprim_executable_load(gpuprim_device *device,
                                        const gpuprim_bundle *bundle,
                                        const char *name,
                                        gpuprim_executable **executable);
-/// Waits for the device's own queue. Calls on other queues must have ended.
+/// Waits for its calls on the device's own queue. Those on other queues must
+/// have ended.
 void gpuprim_executable_release(gpuprim_executable *executable);
 
 /// The function belongs to the executable. Returns null for null.
@@ -169,9 +174,10 @@ typedef struct gpuprim_queue {
 } gpuprim_queue;
 
 /// Checks `call`, and appends its launches to `queue`, or to the device's own
-/// if that is null. A refused call appends nothing. It never copies or waits,
-/// and allocates nothing once its kernels are built. Buffers must be memory
-/// that the device reaches.
+/// if that is null. A refused call appends nothing, but a driver's failure may
+/// leave some launches appended, and the signal event not. It never copies or
+/// waits, and allocates nothing once its kernels are built. Buffers must be
+/// memory that the device reaches.
 gpuprim_status gpuprim_enqueue(gpuprim_executable *executable,
                                const gpuprim_call *call,
                                const gpuprim_queue *queue);

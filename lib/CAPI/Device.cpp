@@ -141,7 +141,7 @@ gpuprim_status gpuprim_allocate(gpuprim_device *device, size_t bytes,
     GPUPRIM_TRY(allocation);
     if (void *data = allocation->getBuffer().data) {
       std::lock_guard lock(device->mutex);
-      device->allocations.emplace(data, *allocation);
+      device->allocations.emplace(data, std::move(*allocation));
       *memory = data;
     }
     return {};
@@ -158,7 +158,7 @@ gpuprim_status gpuprim_free(gpuprim_device *device, void *memory) {
     if (memory && !entry)
       return makeError("the memory is not from gpuprim_allocate on this "
                        "device, or was freed before");
-    return {};
+    return entry ? std::move(entry.mapped()).free() : Status();
   });
 }
 

@@ -2,52 +2,48 @@
 
 #include "gpuprim/Runtime/BareKernel.h"
 
-#include "DeviceState.h"
+#include "KernelSet.h"
 #include "Requirements.h"
 
 namespace gpuprim::runtime {
 
 struct BareKernel::State {
-  State(const Device &device, std::unique_ptr<Kernel> kernel)
-      : device(device), driver(*device.getState().driver),
-        kernel(std::move(kernel)) {}
-  ~State() { driver.drain(); }
+  State(const Device &device, bundle::KernelT kernel)
+      : device(device), source(std::move(kernel)),
+        kernels({&source}, device.getState()) {}
 
   Device device;
-  Driver &driver;
-  std::mutex mutex;
-  std::unique_ptr<Kernel> kernel;
+  bundle::KernelT source;
+  KernelSet kernels;
 };
 
 Result<BareKernel> BareKernel::load(const Device &device,
-                                    const bundle::KernelT &source) {
-  if (source.binary.empty() || source.groupSize == 0)
-    return makeError("kernel '", source.name, "' lacks code or a group size");
+                                    bundle::KernelT source) {
   GPUPRIM_TRY(checkCapabilities(source, device.getInfo()));
-  Result<std::unique_ptr<Kernel>> kernel =
-      device.getState().createKernel(source);
-  GPUPRIM_TRY(kernel);
   BareKernel loaded;
-  loaded.state = std::make_shared<State>(device, std::move(*kernel));
+  loaded.state = std::make_shared<State>(device, std::move(source));
   return loaded;
 }
 
-Status BareKernel::launch(int64_t groups,
-                          std::span<const uint64_t> arguments) const {
-  const bundle::KernelT &source = state->kernel->module->source;
-  if (arguments.size() != source.arguments.size())
-    return makeError("kernel '", source.name, "' takes ",
-                     source.arguments.size(), " arguments, but got ",
-                     arguments.size());
+Status BareKernel::launch(int64_t groups, std::span<const uint64_t> arguments,
+                          size_t largestAllocation) const {
+  const bundle::KernelT &source = state->source;
+  DeviceState &device = state->device.getState();
   if (groups < 0)
-    return makeError("kernel '", source.name, "' cannot have ", groups,
-                     " work-groups");
-  GPUPRIM_TRY(checkGroups(source, groups));
+    return makeError("it cannot have ", groups, " work-groups");
+  GPUPRIM_TRY(checkGroups(source, groups, device.info.maxGroups));
   if (groups == 0)
     return {};
-  Launch launch{state->kernel.get(), static_cast<uint32_t>(groups), arguments};
-  std::lock_guard lock(state->mutex);
-  return state->driver.submit({&launch, 1}, state->driver.getOwnQueue());
+  for (size_t i = 0; i < source.pointerAlignments.size(); ++i)
+    if (arguments[i] % source.pointerAlignments[i] != 0)
+      return makeError(
+          "argument ", i, " must be aligned to ", source.pointerAlignments[i],
+          " bytes, but is aligned to ", arguments[i] & -arguments[i]);
+  Result<Kernel *> kernel =
+      state->kernels.get(0, needsLargeBuffers(device.info, largestAllocation));
+  GPUPRIM_TRY(kernel);
+  Launch launch{*kernel, static_cast<uint32_t>(groups), arguments};
+  return device.driver.submit({&launch, 1}, device.driver.getOwnQueue());
 }
 
 } // namespace gpuprim::runtime

@@ -3,6 +3,7 @@
 #include "Binding.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gpuprim::runtime {
 namespace {
@@ -19,8 +20,20 @@ size_t getUsableBytes(gpuprim_buffer buffer) {
                    " bytes, but its buffer has ", getUsableBytes(given));
 }
 
+bool startsWithHolder(std::span<const MemoryRange> ranges,
+                      const BoundBuffer &bound) {
+  return !ranges.empty() && ranges.front().holds(bound.data, bound.bytes);
+}
+
+/// `later` starts within one of `buffers`, and one of the two is written.
 [[gnu::cold]] Error refuseOverlap(const BoundBuffer &later,
-                                  const BoundBuffer &earlier) {
+                                  const std::vector<BoundBuffer> &buffers) {
+  const BoundBuffer &earlier =
+      *std::ranges::find_if(buffers, [&](const BoundBuffer &bound) {
+        return &bound != &later && (bound.isWritten || later.isWritten) &&
+               bound.getBegin() <= later.getBegin() &&
+               later.getBegin() < bound.getEnd();
+      });
   const BoundBuffer &written = later.isWritten ? later : earlier;
   const BoundBuffer &other = later.isWritten ? earlier : later;
   return makeError(written.getName(), " is written, so it must not overlap ",
@@ -48,24 +61,24 @@ Binding::Binding(const bundle::FunctionT &function, const DeviceState &device)
     const bundle::TensorT &tensor = *function.arguments[i];
     bool isTied = tensor.tiedResult != -1;
     buffers.push_back({.kind = BufferKind::Argument,
-                       .index = i,
-                       .alignment = tensor.alignment,
                        .isWritten = isTied,
-                       .hasOldValues = true});
+                       .hasOldValues = true,
+                       .alignment = tensor.alignment,
+                       .index = i});
     if (isTied)
       tiedArguments.push_back(i);
   }
   for (size_t i = 0; i < function.results.size(); ++i) {
     const bundle::TensorT &tensor = *function.results[i];
     buffers.push_back({.kind = BufferKind::Result,
-                       .index = i,
-                       .alignment = tensor.alignment,
                        .isWritten = true,
-                       .hasOldValues = tensor.hasGaps});
+                       .hasOldValues = tensor.hasGaps,
+                       .alignment = tensor.alignment,
+                       .index = i});
   }
   buffers.push_back({.kind = BufferKind::Workspace,
-                     .alignment = GPUPRIM_WORKSPACE_ALIGNMENT,
-                     .isWritten = true});
+                     .isWritten = true,
+                     .alignment = GPUPRIM_WORKSPACE_ALIGNMENT});
   for (BoundBuffer &bound : buffers)
     sorted.push_back(&bound);
 }
@@ -91,76 +104,90 @@ Status Binding::checkLists(const gpuprim_call &call) const {
   return {};
 }
 
-Status Binding::askDriver(Scrutiny scrutiny) {
-  // Neighbours often share an allocation, and then one question will do.
-  MemoryRange last;
+Status Binding::askDriver(BoundBuffer &bound, Scrutiny scrutiny) {
+  auto range = device.locate(bound.data, bound.bytes);
+  if (!range)
+    return range.error().prefixed(bound.getName());
+  if (*range) {
+    known.add(**range);
+    largestAllocation = std::max(largestAllocation, (*range)->bytes);
+  } else if (scrutiny == Scrutiny::Stage) {
+    bound.needsStaging = !device.info.reachesPlainMemory || !bound.isAligned();
+  } else if (!device.info.reachesPlainMemory) {
+    return makeError(bound.getName(),
+                     " is plain host memory or belongs to another context, so ",
+                     device.info.name, " cannot reach it");
+  } else if (scrutiny == Scrutiny::Recall) {
+    // Plain memory has no bounds to learn, so any address may be right.
+    known.add({0, SIZE_MAX});
+  }
+  return {};
+}
+
+Status Binding::checkAddresses(Scrutiny scrutiny) {
+  // A buffer's allocation tends to be that of the one before, or the next.
+  std::span<const MemoryRange> ahead;
+  // Where the buffers so far end, and the written ones among them.
+  uintptr_t end = 0;
+  uintptr_t writtenEnd = 0;
   for (BoundBuffer *bound : sorted) {
-    if (!bound->data || last.holds(bound->data, bound->bytes))
+    uintptr_t begin = bound->getBegin();
+    if (begin == 0)
       continue;
-    Result<std::optional<MemoryRange>> range =
-        device.driver->locate(bound->data);
-    if (!range)
-      return range.error().prefixed(bound->getName(), ": ");
-    if (*range) {
-      last = **range;
-      if (!last.holds(bound->data, bound->bytes))
-        return makeError(bound->getName(), " needs ", bound->bytes,
-                         " bytes, which reach past the end of its allocation");
-    } else if (scrutiny == Scrutiny::Stage) {
-      bound->needsStaging =
-          !device.info.reachesPlainMemory || !bound->isAligned();
-    } else if (!device.info.reachesPlainMemory) {
-      return makeError(
-          bound->getName(),
-          " is plain host memory or belongs to another context, so ",
-          device.info.name, " cannot reach it");
+    if (!ahead.empty() && ahead.front().getEnd() <= begin)
+      ahead = ahead.subspan(1);
+    if (!startsWithHolder(ahead, *bound)) [[unlikely]] {
+      ahead = known.getFrom(begin);
+      if (!startsWithHolder(ahead, *bound)) {
+        ahead = {};
+        GPUPRIM_TRY(askDriver(*bound, scrutiny));
+      }
+    }
+    if (!bound->isAligned() && !bound->needsStaging)
+      return refuseAlignment(*bound);
+    if (begin < (bound->isWritten ? end : writtenEnd))
+      return refuseOverlap(*bound, buffers);
+    end = std::max(end, bound->getEnd());
+    if (bound->isWritten)
+      writtenEnd = end;
+  }
+  return {};
+}
+
+Status Binding::bindSizes(const gpuprim_call &call, const Schedule &schedule,
+                          Scrutiny scrutiny, std::span<uint64_t> addresses) {
+  BoundBuffer *bound = buffers.data();
+  uint64_t *address = addresses.data();
+  const int64_t *needed = schedule.getBytes().data();
+  for (auto list : {std::span(call.arguments, call.argument_count),
+                    std::span(call.results, call.result_count),
+                    std::span(&call.workspace, 1)}) {
+    for (gpuprim_buffer given : list) {
+      size_t bytes = *needed++;
+      bound->bytes = bytes;
+      bound->data = bytes == 0 ? nullptr : given.data;
+      *address++ = bound->getBegin();
+      bound->needsStaging = getUsableBytes(given) < bytes;
+      // Only a workspace may be left for the call to allocate.
+      if (bound->needsStaging && (given.data || scrutiny != Scrutiny::Stage ||
+                                  bound->kind != BufferKind::Workspace))
+        return refuseSize(*bound, given);
+      ++bound;
     }
   }
   return {};
 }
 
-Status Binding::checkAddresses() const {
-  // A written buffer overlaps none before it, so if it overlaps one after it,
-  // it is the one that reaches furthest by then.
-  const BoundBuffer *furthest = nullptr;
-  for (const BoundBuffer *bound : sorted) {
-    if (!bound->data)
-      continue;
-    if (!bound->isAligned() && !bound->needsStaging)
-      return refuseAlignment(*bound);
-    if (furthest && bound->getBegin() < furthest->getEnd() &&
-        (bound->isWritten || furthest->isWritten))
-      return refuseOverlap(*bound, *furthest);
-    if (!furthest || bound->getEnd() > furthest->getEnd())
-      furthest = bound;
-  }
-  return {};
-}
-
 Status Binding::bind(const gpuprim_call &call, const Schedule &schedule,
-                     Scrutiny scrutiny) {
-  size_t slot = 0;
-  for (BoundBuffer &bound : buffers) {
-    gpuprim_buffer given =
-        bound.kind == BufferKind::Argument ? call.arguments[bound.index]
-        : bound.kind == BufferKind::Result ? call.results[bound.index]
-                                           : call.workspace;
-    bound.bytes = schedule.getBytes(slot++);
-    bound.data = bound.bytes == 0 ? nullptr : given.data;
-    bound.needsStaging = false;
-    if (getUsableBytes(given) >= bound.bytes)
-      continue;
-    if (given.data || scrutiny != Scrutiny::Stage ||
-        bound.kind != BufferKind::Workspace)
-      return refuseSize(bound, given);
-    bound.needsStaging = true;
-  }
+                     Scrutiny scrutiny, std::span<uint64_t> addresses) {
+  GPUPRIM_TRY(bindSizes(call, schedule, scrutiny, addresses));
   auto getBegin = [](const BoundBuffer *bound) { return bound->getBegin(); };
   if (!std::ranges::is_sorted(sorted, {}, getBegin))
     std::ranges::sort(sorted, {}, getBegin);
-  if (scrutiny != Scrutiny::Trust)
-    GPUPRIM_TRY(askDriver(scrutiny));
-  return checkAddresses();
+  uint64_t lastFrees = std::exchange(frees, device.frees.load());
+  if (scrutiny != Scrutiny::Recall || frees != lastFrees)
+    known.clear();
+  return checkAddresses(scrutiny);
 }
 
 } // namespace gpuprim::runtime

@@ -2,23 +2,24 @@
 #pragma once
 
 #include "DeviceState.h"
+#include "KnownAllocations.h"
 #include "Schedule.h"
 
 namespace gpuprim::runtime {
 
 /// One of the caller's buffers, cut to the bytes that the function uses.
 struct BoundBuffer {
-  bundle::BufferKind kind;
-  size_t index = 0;
-  size_t alignment = 1;
-  bool isWritten = false;
-  /// Whether some of its old bytes are read, or have to be kept.
-  bool hasOldValues = false;
-
   void *data = nullptr;
   size_t bytes = 0;
   /// Whether kernels cannot use it, so that device memory must stand in.
   bool needsStaging = false;
+
+  bundle::BufferKind kind;
+  bool isWritten = false;
+  /// Whether some of its old bytes are read, or have to be kept.
+  bool hasOldValues = false;
+  uint32_t alignment = 1;
+  size_t index = 0;
 
   std::string getName() const;
   uintptr_t getBegin() const { return reinterpret_cast<uintptr_t>(data); }
@@ -28,12 +29,13 @@ struct BoundBuffer {
 
 /// How far a Binding looks into where buffers lie.
 enum class Scrutiny : uint8_t {
-  /// It takes the caller's word, since asking the driver costs about half as
-  /// much as a launch.
-  Trust,
-  /// It asks the driver, and refuses memory that kernels cannot use.
+  /// It refuses memory that kernels cannot use, but asks the driver only about
+  /// buffers outside the allocations that it has met.
+  Recall,
+  /// It asks the driver afresh.
   Ask,
-  /// It asks the driver, and marks such memory for staging.
+  /// It asks afresh, and marks plain memory that kernels cannot use for
+  /// staging.
   Stage,
 };
 
@@ -43,16 +45,21 @@ public:
   Binding(const bundle::FunctionT &function, const DeviceState &device);
 
   Status checkLists(const gpuprim_call &call) const;
-  /// `call` has passed checkLists, and `schedule` has its shapes.
+  /// `call` has passed checkLists, and `schedule` has its shapes. It sets each
+  /// buffer's slot in `addresses`.
   Status bind(const gpuprim_call &call, const Schedule &schedule,
-              Scrutiny scrutiny);
+              Scrutiny scrutiny, std::span<uint64_t> addresses);
 
   /// By slot, up to the workspace.
   const std::vector<BoundBuffer> &getBuffers() const { return buffers; }
+  /// The size of the largest allocation that has held one of them, in any call.
+  size_t getLargestAllocation() const { return largestAllocation; }
 
 private:
-  Status askDriver(Scrutiny scrutiny);
-  Status checkAddresses() const;
+  Status bindSizes(const gpuprim_call &call, const Schedule &schedule,
+                   Scrutiny scrutiny, std::span<uint64_t> addresses);
+  Status askDriver(BoundBuffer &bound, Scrutiny scrutiny);
+  Status checkAddresses(Scrutiny scrutiny);
 
   const bundle::FunctionT &function;
   const DeviceState &device;
@@ -60,6 +67,10 @@ private:
   std::vector<size_t> tiedArguments;
   /// The buffers by address, an order that tends to last from call to call.
   std::vector<BoundBuffer *> sorted;
+  KnownAllocations known;
+  /// DeviceState::frees, when `known` was last emptied.
+  uint64_t frees = 0;
+  size_t largestAllocation = 0;
 };
 
 } // namespace gpuprim::runtime

@@ -6,6 +6,7 @@ gpuprim_add_library(GPUPrimRuntime
   BareKernel.cpp
   Binding.cpp
   Device.cpp
+  DeviceState.cpp
   Discovery.cpp
   Driver.cpp
   Evaluation.cpp
@@ -13,6 +14,7 @@ gpuprim_add_library(GPUPrimRuntime
   Function.cpp
   IntelTargets.cpp
   KernelSet.cpp
+  KnownAllocations.cpp
   Library.cpp
   ModuleCache.cpp
   Requirements.cpp

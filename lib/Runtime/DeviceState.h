@@ -4,23 +4,67 @@
 #include "ModuleCache.h"
 #include "gpuprim-c/Runtime.h"
 
+#include <atomic>
+
 namespace gpuprim::runtime {
 
-struct DeviceState {
+class DeviceState {
+public:
   DeviceState(DeviceInfo info, const DeviceOptions &options,
               std::unique_ptr<Driver> driver)
-      : info(std::move(info)), options(options), driver(std::move(driver)) {}
-
-  /// Returns a new handle of a module that is built at most once.
-  Result<std::unique_ptr<Kernel>> createKernel(const bundle::KernelT &source);
+      : info(std::move(info)), options(options), driver(*driver),
+        driverOwner(std::move(driver)) {}
+  /// If its work cannot be waited for, it leaks what that may still use.
+  ~DeviceState();
 
   /// Returns the caller's queue, or the device's own for null.
   Result<Queue> getQueue(const gpuprim_queue *queue) const;
 
+  /// Returns the allocation that holds the bytes, or none if they are plain
+  /// host memory. An error's message continues a sentence about them.
+  Result<std::optional<MemoryRange>> locate(const void *data,
+                                            size_t bytes) const;
+
+  /// Waits for the device's own queue. After a failure it tries again, since a
+  /// wait can fail while the device runs on, but it returns that failure.
+  Status wait();
+  /// Waits even if `enqueued` is a failure, which may have left commands
+  /// behind.
+  Status finish(const Status &enqueued);
+
+  /// Deletes `resource` after a wait, or if that fails, after a later one.
+  void retire(Resource *resource) noexcept;
+
+  /// Returns the seconds of one of `runs` runs, in the median round.
+  Result<double>
+  time(int64_t runs,
+       const std::function<Status(int64_t run, const Queue &)> &enqueue);
+
   const DeviceInfo info;
   const DeviceOptions options;
-  const std::unique_ptr<Driver> driver;
+  Driver &driver;
   ModuleCache modules;
+  /// Changes whenever an Allocation is given up.
+  std::atomic<uint64_t> frees = 0;
+
+private:
+  /// Returns whether the device is known to be done with all earlier work.
+  bool settle(Status &firstOutcome);
+  bool settleQuietly() noexcept;
+
+  std::unique_ptr<Driver> driverOwner;
+  std::mutex retiredMutex;
+  std::list<Resource *> retired;
 };
+
+struct Retire {
+  void operator()(Resource *resource) const { device->retire(resource); }
+  DeviceState *device = nullptr;
+};
+
+/// Owns what the device's own queue may be using. It must not outlive the
+/// device.
+template <typename T>
+using Retiring = std::unique_ptr<T, Retire>;
 
 } // namespace gpuprim::runtime

@@ -14,13 +14,17 @@ constexpr int64_t allocationAlignment = 128;
 
 class Module;
 
-/// A handle through which one thread at a time launches a module's kernel. It
-/// must outlive its launches.
-class Kernel {
+/// Something that must outlive the commands that use it.
+class Resource {
+public:
+  virtual ~Resource() = default;
+};
+
+/// A handle through which one thread at a time launches a module's kernel.
+class Kernel : public Resource {
 public:
   explicit Kernel(std::shared_ptr<const Module> module)
       : module(std::move(module)) {}
-  virtual ~Kernel() = default;
 
   /// Takes a word for each argument, with an I32 in the low half, or none to
   /// keep those that it has.
@@ -37,10 +41,6 @@ public:
 
   virtual Result<std::unique_ptr<Kernel>> createKernel() const = 0;
   virtual Result<std::vector<uint8_t>> getNativeCode() const = 0;
-
-  size_t getArgumentSize(size_t index) const {
-    return source.arguments[index] == bundle::ArgumentKind::I32 ? 4 : 8;
-  }
 
   const bundle::KernelT source;
 };
@@ -63,9 +63,8 @@ struct Queue {
 };
 
 /// Launches with fixed arguments. One thread at a time submits them.
-class Graph {
+class Graph : public Resource {
 public:
-  virtual ~Graph() = default;
   virtual Status submit(const Queue &queue) = 0;
 };
 
@@ -74,15 +73,12 @@ struct MemoryRange {
   uintptr_t base = 0;
   size_t bytes = 0;
 
+  uintptr_t getEnd() const { return base + bytes; }
   bool holds(const void *data, size_t size) const {
     size_t offset = reinterpret_cast<uintptr_t>(data) - base;
     return offset <= bytes && size <= bytes - offset;
   }
 };
-
-/// Returns the outcome of `wait`, but after a failure tries again before what
-/// the device may still be using is destroyed.
-Status waitStubbornly(const std::function<Status()> &wait);
 
 /// An open device. Any number of threads may call it at once.
 class Driver {
@@ -93,8 +89,8 @@ public:
 
   /// `bytes` is positive.
   virtual Result<void *> allocate(size_t bytes, MemoryKind kind) = 0;
-  virtual void release(void *memory, MemoryKind kind) = 0;
-  /// Returns no range for plain host memory.
+  virtual Status release(void *memory, MemoryKind kind) = 0;
+  /// Returns no range for a pointer that the context does not know.
   virtual Result<std::optional<MemoryRange>> locate(const void *pointer) = 0;
 
   /// Builds `source`, or loads `nativeCode` that was built from it.
@@ -115,24 +111,16 @@ public:
   /// `queue` is the driver's own, or that of a timed round.
   virtual Status enqueueCopy(void *destination, const void *source,
                              size_t bytes, const Queue &queue) = 0;
-  /// These two use the driver's own queue.
-  virtual Status enqueueFill(void *memory, uint8_t value, size_t bytes) = 0;
+  /// These two use the driver's own queue. `value` must outlive the command.
+  virtual Status enqueueFill(void *memory, const uint8_t *value,
+                             size_t bytes) = 0;
+  /// After a failure other than a loss, the work may still be running.
   virtual Status synchronize() = 0;
-
-  /// Waits as far as the driver lets it, before something is destroyed.
-  void drain() noexcept;
-  /// Waits for what may have been enqueued, even if `enqueued` is a failure,
-  /// since the caller is then free to release its memory.
-  Status finish(const Status &enqueued);
 
   /// Runs the commands that `enqueue` gives `rounds` times, with no wait for
   /// the host within a round. Returns each round's seconds on the device.
   virtual Result<std::vector<double>> timeRounds(const EnqueueRound &enqueue,
                                                  int rounds) = 0;
-  /// Returns the seconds of one of `runs` runs, in the median round.
-  Result<double>
-  time(int64_t runs,
-       const std::function<Status(int64_t run, const Queue &)> &enqueue);
 };
 
 using OpenDriver =

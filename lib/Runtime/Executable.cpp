@@ -12,15 +12,14 @@ namespace gpuprim::runtime {
 
 struct ExecutableState {
   ExecutableState(const Device &device, Function found)
-      : device(device), driver(*device.getState().driver),
-        function(std::move(found)), kernels(function, device.getState()),
-        schedule(function),
-        binding(function.getDefinition(), device.getState()),
+      : device(device), shared(device.getState()), function(std::move(found)),
+        kernels(function.getKernels(), shared),
+        schedule(function, shared.info.maxGroups),
+        binding(function.getDefinition(), shared),
         addresses(schedule.getNullSlot() + 1),
         words(schedule.getOperandLimit()) {
     launches.reserve(function.getDefinition().launches.size());
   }
-  ~ExecutableState() { driver.drain(); }
 
   Status uploadConstants();
   Status bind(const gpuprim_call &call, Scrutiny scrutiny);
@@ -28,13 +27,12 @@ struct ExecutableState {
   Status prepare(const gpuprim_call &call, Scrutiny scrutiny);
 
   const Device device;
-  Driver &driver;
+  DeviceState &shared;
   const Function function;
   std::vector<Allocation> constants;
 
   /// Guards the members below, which each call uses again.
   std::mutex mutex;
-  Scrutiny enqueueScrutiny = Scrutiny::Ask;
   KernelSet kernels;
   Schedule schedule;
   Binding binding;
@@ -46,12 +44,10 @@ struct ExecutableState {
 };
 
 struct RecordingState {
-  ~RecordingState() { executable->driver.drain(); }
-
   /// It has the constants, and the modules that the graph runs.
   std::shared_ptr<ExecutableState> executable;
   std::mutex mutex;
-  std::unique_ptr<Graph> graph;
+  Retiring<Graph> graph;
 };
 
 namespace {
@@ -120,21 +116,19 @@ Status ExecutableState::bind(const gpuprim_call &call, Scrutiny scrutiny) {
   GPUPRIM_TRY(binding.checkLists(call));
   GPUPRIM_TRY(
       schedule.update({call.shapes, call.shapes ? call.argument_count : 0}));
-  return binding.bind(call, schedule, scrutiny);
+  return binding.bind(call, schedule, scrutiny, addresses);
 }
 
 Status ExecutableState::prepare(const gpuprim_call &call, Scrutiny scrutiny) {
   GPUPRIM_TRY(bind(call, scrutiny));
-  std::ranges::transform(
-      binding.getBuffers(), addresses.begin(),
-      [](const BoundBuffer &bound) { return bound.getBegin(); });
   std::ranges::transform(schedule.getOperands(), words.begin(),
                          [&](Schedule::Operand operand) {
                            return addresses[operand.slot] + operand.value;
                          });
+  bool isLarge = needsLargeBuffers(shared.info, binding.getLargestAllocation());
   launches.clear();
   for (const Schedule::Step &step : schedule.getSteps()) {
-    Result<Kernel *> kernel = kernels.get(step.kernel);
+    Result<Kernel *> kernel = kernels.get(step.kernel, isLarge);
     GPUPRIM_TRY(kernel);
     launches.push_back(
         {*kernel, step.groups,
@@ -173,15 +167,13 @@ Status Executable::restoreKernels(std::string_view file) const {
 
 Status Executable::enqueue(const gpuprim_call &call,
                            const gpuprim_queue *queue) const {
-  Result<Queue> target = state->device.getState().getQueue(queue);
+  Result<Queue> target = state->shared.getQueue(queue);
   GPUPRIM_TRY(target);
   std::lock_guard lock(state->mutex);
-  GPUPRIM_TRY(state->prepare(call, state->enqueueScrutiny));
-  // A caller that has the wrong kind of memory has it from the start.
-  if (!state->launches.empty() &&
-      !state->device.getState().options.checkPointers)
-    state->enqueueScrutiny = Scrutiny::Trust;
-  return state->driver.submit(state->launches, *target);
+  GPUPRIM_TRY(state->prepare(call, state->shared.options.checkPointers
+                                       ? Scrutiny::Ask
+                                       : Scrutiny::Recall));
+  return state->shared.driver.submit(state->launches, *target);
 }
 
 Status Executable::run(const gpuprim_call &call) const {
@@ -194,11 +186,11 @@ Status Executable::run(const gpuprim_call &call) const {
   Result<StagedCall> staged = StagedCall::create(state->device, call, buffers);
   GPUPRIM_TRY(staged);
   lock.lock();
-  GPUPRIM_TRY(state->prepare(staged->getCall(), Scrutiny::Trust));
-  Status submitted =
-      state->driver.submit(state->launches, state->driver.getOwnQueue());
+  GPUPRIM_TRY(state->prepare(staged->getCall(), Scrutiny::Recall));
+  Status submitted = state->shared.driver.submit(
+      state->launches, state->shared.driver.getOwnQueue());
   lock.unlock();
-  GPUPRIM_TRY(state->driver.finish(submitted));
+  GPUPRIM_TRY(state->shared.finish(submitted));
   return staged->copyBack(state->device);
 }
 
@@ -210,17 +202,18 @@ Status Executable::run(const Call &call) const {
 Result<Recording> Executable::record(const gpuprim_call &call) const {
   std::lock_guard lock(state->mutex);
   GPUPRIM_TRY(state->prepare(call, Scrutiny::Ask));
-  Result<std::unique_ptr<Graph>> graph = state->driver.record(state->launches);
+  Result<std::unique_ptr<Graph>> graph =
+      state->shared.driver.record(state->launches);
   GPUPRIM_TRY(graph);
   Recording recording;
   recording.state = std::make_shared<RecordingState>();
   recording.state->executable = state;
-  recording.state->graph = std::move(*graph);
+  recording.state->graph = {graph->release(), Retire{&state->shared}};
   return recording;
 }
 
 Status Recording::replay(const gpuprim_queue *queue) const {
-  Result<Queue> target = state->executable->device.getState().getQueue(queue);
+  Result<Queue> target = state->executable->shared.getQueue(queue);
   GPUPRIM_TRY(target);
   std::lock_guard lock(state->mutex);
   return state->graph->submit(*target);
@@ -239,10 +232,10 @@ Result<double> Executable::time(const std::vector<Call> &calls,
   // Kernels cannot be built within a round.
   for (const Call &call : calls)
     GPUPRIM_TRY(prepare(call));
-  return state->driver.time(
+  return state->shared.time(
       runs, [&](int64_t run, const Queue &queue) -> Status {
         GPUPRIM_TRY(prepare(calls[run % calls.size()]));
-        return state->driver.submit(state->launches, queue);
+        return state->shared.driver.submit(state->launches, queue);
       });
 }
 

@@ -194,7 +194,7 @@ Result<CallPlan> Function::plan(std::span<const gpuprim_shape> shapes) const {
   GPUPRIM_TRY(schedule.update(shapes));
   const Evaluation &evaluation = schedule.getEvaluation();
   CallPlan plan{.workspaceBytes =
-                    schedule.getBytes(schedule.getWorkspaceSlot())};
+                    schedule.getBytes()[schedule.getWorkspaceSlot()]};
   GPUPRIM_TRY(
       measureTensors(evaluation, definition->arguments, plan.arguments));
   GPUPRIM_TRY(measureTensors(evaluation, definition->results, plan.results));

@@ -38,4 +38,9 @@ std::string_view getIntelTarget(uint32_t pciDeviceId) {
   }
 }
 
+bool hasNarrowOffsets(std::string_view target) {
+  return target == "gen9" || target == "xe-lp" || target == "xe-lpg" ||
+         target == "xe-hpg";
+}
+
 } // namespace gpuprim::runtime

@@ -11,4 +11,7 @@ constexpr uint32_t intelVendorId = 0x8086;
 /// A device that is not known is taken to be of the newest generation.
 std::string_view getIntelTarget(uint32_t pciDeviceId);
 
+/// Whether its kernels address memory with 32-bit offsets by default.
+bool hasNarrowOffsets(std::string_view target);
+
 } // namespace gpuprim::runtime

@@ -8,14 +8,25 @@
 
 namespace gpuprim::runtime {
 
-Result<Kernel *> KernelSet::get(size_t index) {
-  if (!kernels[index]) {
-    Result<std::unique_ptr<Kernel>> kernel =
-        device.createKernel(*sources[index]);
-    GPUPRIM_TRY(kernel);
-    kernels[index] = std::move(*kernel);
-  }
-  return kernels[index].get();
+static Result<std::unique_ptr<Kernel>>
+createKernel(const Result<std::shared_ptr<Module>> &module) {
+  GPUPRIM_TRY(module);
+  return (*module)->createKernel();
+}
+
+Result<Kernel *> KernelSet::get(size_t index, bool needsLargeBuffers) {
+  bool isVariant = needsLargeBuffers && !sources[index]->largeBuffers;
+  Retiring<Kernel> &kernel = (isVariant ? largeKernels : kernels)[index];
+  if (kernel)
+    return kernel.get();
+  bundle::KernelT source = *sources[index];
+  source.largeBuffers |= isVariant;
+  Result<std::unique_ptr<Kernel>> built =
+      createKernel(device.modules.getOrBuild(device.driver, source));
+  if (!built)
+    return built.error().prefixed("cannot build kernel '", source.name, "': ");
+  kernel = {built->release(), Retire{&device}};
+  return kernel.get();
 }
 
 Status KernelSet::buildAll() {
@@ -26,7 +37,7 @@ Status KernelSet::buildAll() {
 
 Result<std::string> KernelSet::save() {
   GPUPRIM_TRY(buildAll());
-  Result<std::string> builder = device.driver->describeBuilder();
+  Result<std::string> builder = device.driver.describeBuilder();
   GPUPRIM_TRY(builder);
   bundle::SavedKernelsT saved;
   saved.builder = *builder;
@@ -40,7 +51,7 @@ Result<std::string> KernelSet::save() {
           .as(ErrorKind::Unsupported);
     auto &entry =
         *saved.kernels.emplace_back(std::make_unique<bundle::SavedKernelT>());
-    entry.source = serializeKernel(module.source);
+    entry.source = bundle::serialize(module.source);
     entry.code = std::move(*code);
   }
   return bundle::sealKernels(saved);
@@ -48,10 +59,8 @@ Result<std::string> KernelSet::save() {
 
 Result<std::unique_ptr<Kernel>>
 KernelSet::load(size_t index, std::span<const uint8_t> nativeCode) {
-  Result<std::shared_ptr<Module>> module =
-      device.driver->build(*sources[index], nativeCode);
   Result<std::unique_ptr<Kernel>> kernel =
-      module ? (*module)->createKernel() : module.error();
+      createKernel(device.driver.build(*sources[index], nativeCode));
   if (kernel)
     return kernel;
   Error error = kernel.error().prefixed("cannot restore kernel '",
@@ -65,14 +74,14 @@ KernelSet::load(size_t index, std::span<const uint8_t> nativeCode) {
 Status KernelSet::restore(std::string_view file) {
   Result<bundle::SavedKernelsT> saved = bundle::unsealKernels(file);
   GPUPRIM_TRY(saved);
-  Result<std::string> builder = device.driver->describeBuilder();
+  Result<std::string> builder = device.driver.describeBuilder();
   GPUPRIM_TRY(builder);
   if (saved->builder != *builder)
     return makeError("the kernels were built by ", saved->builder,
                      ", but this is ", *builder)
         .as(ErrorKind::Stale);
   auto matches = [](const auto &entry, const bundle::KernelT *source) {
-    return !entry->code.empty() && entry->source == serializeKernel(*source);
+    return !entry->code.empty() && entry->source == bundle::serialize(*source);
   };
   if (!std::ranges::equal(saved->kernels, sources, matches))
     return makeError("the kernels were saved from other code")
@@ -88,7 +97,7 @@ Status KernelSet::restore(std::string_view file) {
   }
   for (size_t i = 0; i < kernels.size(); ++i)
     if (restored[i])
-      kernels[i] = std::move(restored[i]);
+      kernels[i] = {restored[i].release(), Retire{&device}};
   return {};
 }
 

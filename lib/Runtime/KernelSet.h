@@ -3,19 +3,20 @@
 #pragma once
 
 #include "DeviceState.h"
-#include "gpuprim/Runtime/Function.h"
 
 namespace gpuprim::runtime {
 
 /// A kernel is never replaced, since a launch of it may be running.
 class KernelSet {
 public:
-  KernelSet(const Function &function, DeviceState &device)
-      : sources(function.getKernels()), device(device),
-        kernels(sources.size()) {}
+  /// The kernels and the device must outlive it.
+  KernelSet(std::vector<const bundle::KernelT *> sources, DeviceState &device)
+      : sources(std::move(sources)), device(device),
+        kernels(this->sources.size()), largeKernels(kernels.size()) {}
 
-  /// `index` is a position in Function::getKernels.
-  Result<Kernel *> get(size_t index);
+  /// With `needsLargeBuffers`, it is built with that flag even if its source
+  /// lacks it. No other function builds, saves or restores such a variant.
+  Result<Kernel *> get(size_t index, bool needsLargeBuffers = false);
   Status buildAll();
 
   Result<std::string> save();
@@ -26,9 +27,10 @@ private:
   Result<std::unique_ptr<Kernel>> load(size_t index,
                                        std::span<const uint8_t> nativeCode);
 
-  const std::vector<const bundle::KernelT *> &sources;
+  const std::vector<const bundle::KernelT *> sources;
   DeviceState &device;
-  std::vector<std::unique_ptr<Kernel>> kernels;
+  std::vector<Retiring<Kernel>> kernels;
+  std::vector<Retiring<Kernel>> largeKernels;
 };
 
 } // namespace gpuprim::runtime

@@ -21,13 +21,16 @@ void *Library::findSymbol(const char *name) {
   return address;
 }
 
-Error Library::reportFailure(const char *call, int64_t code) {
-  ErrorKind kind = classify(code);
-  if (kind == ErrorKind::DeviceLost) {
+void Library::note(const char *call, int64_t code) noexcept {
+  if (classify(code) == ErrorKind::DeviceLost && !isLost()) {
     lossCode = code;
     lostIn = call;
   }
-  return makeError(call, " failed: ", describe(code)).as(kind);
+}
+
+Error Library::reportFailure(const char *call, int64_t code) {
+  note(call, code);
+  return makeError(call, " failed: ", describe(code)).as(classify(code));
 }
 
 Error Library::describeLoss() const {

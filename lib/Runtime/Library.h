@@ -28,6 +28,9 @@ public:
     return code == 0 ? Status() : reportFailure(call, code);
   }
 
+  /// For a code that no caller gets. It may still tell of a loss.
+  void note(const char *call, int64_t code) noexcept;
+
   /// Whether a call has reported that the device is lost.
   bool isLost() const { return lostIn.load(std::memory_order_acquire); }
   Error describeLoss() const;
@@ -90,16 +93,31 @@ public:
     return value;
   }
 
-  /// For cleaning up, where a failure has no remedy, and for calls whose value
-  /// is no code.
+  /// Calls a function that returns a code until that is not `busy`.
+  Status callWhile(Returned busy, Parameters... arguments) const {
+    while (!library.isLost())
+      if (Returned code = function(arguments...); code != busy)
+        return library.check(name, code);
+    return library.describeLoss();
+  }
+
+  /// Calls a function that frees something, which a loss does not make
+  /// needless.
+  Status callEvenIfLost(Parameters... arguments) const {
+    return library.check(name, function(arguments...));
+  }
+
+  /// For calls whose failure has no remedy, or whose value is no code.
   Returned callUnchecked(Parameters... arguments) const {
     return function(arguments...);
   }
 
-  /// Returns an owner that destroys `handle` with this function.
+  /// Returns an owner that destroys `handle` with this function. It must not
+  /// outlive the library.
   template <typename Handle>
   Owned<Handle> own(Handle handle) const {
-    return Owned<Handle>(handle, function);
+    return Owned<Handle>(
+        handle, [this](Handle owned) { library.note(name, function(owned)); });
   }
 
 private:

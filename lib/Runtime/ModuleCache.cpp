@@ -4,13 +4,6 @@
 
 namespace gpuprim::runtime {
 
-std::string serializeKernel(const bundle::KernelT &source) {
-  flatbuffers::FlatBufferBuilder builder(source.binary.size() + 256);
-  builder.Finish(bundle::Kernel::Pack(builder, &source));
-  return {reinterpret_cast<const char *>(builder.GetBufferPointer()),
-          builder.GetSize()};
-}
-
 std::shared_ptr<Module> ModuleCache::find(std::string_view key) {
   std::lock_guard lock(mutex);
   auto found = positions.find(key);
@@ -32,9 +25,15 @@ void ModuleCache::insert(Item item) {
   positions.emplace(items.front().key, items.begin());
 }
 
+void ModuleCache::clear() {
+  std::lock_guard lock(mutex);
+  positions.clear();
+  items.clear();
+}
+
 Result<std::shared_ptr<Module>>
 ModuleCache::getOrBuild(Driver &driver, const bundle::KernelT &source) {
-  std::string key = serializeKernel(source);
+  std::string key = bundle::serialize(source);
   if (std::shared_ptr<Module> module = find(key))
     return module;
   Result<std::shared_ptr<Module>> module = driver.build(source, {});

@@ -9,15 +9,13 @@
 
 namespace gpuprim::runtime {
 
-/// Returns bytes that are equal for equal kernels.
-std::string serializeKernel(const bundle::KernelT &source);
-
 class ModuleCache {
 public:
   /// Threads may build at once. The caller keeps the module for as long as a
   /// launch of it may be running.
   Result<std::shared_ptr<Module>> getOrBuild(Driver &driver,
                                              const bundle::KernelT &source);
+  void clear();
 
 private:
   struct Item {
@@ -28,7 +26,8 @@ private:
   std::shared_ptr<Module> find(std::string_view key);
   void insert(Item item);
 
-  static constexpr size_t capacity = 256;
+  /// A module of the CPU runtime holds megabytes.
+  static constexpr size_t capacity = 64;
   std::mutex mutex;
   /// The most recently used comes first.
   std::list<Item> items;

@@ -2,6 +2,8 @@
 
 #include "Requirements.h"
 
+#include "IntelTargets.h"
+
 #include <algorithm>
 #include <limits>
 
@@ -23,6 +25,13 @@ static Status findMissingCapability(const bundle::KernelT &kernel,
     return makeError("a kernel needs ", kernel.slmBytes,
                      " bytes of shared local memory, but the device has ",
                      device.slmBytes);
+  int64_t argumentBytes = 0;
+  for (bundle::ArgumentKind kind : kernel.arguments)
+    argumentBytes += static_cast<int64_t>(getSize(kind));
+  if (device.maxArgumentBytes != 0 && argumentBytes > device.maxArgumentBytes)
+    return makeError("a kernel has ", argumentBytes,
+                     " bytes of arguments, but the device allows ",
+                     device.maxArgumentBytes);
   return {};
 }
 
@@ -32,15 +41,23 @@ Status checkCapabilities(const bundle::KernelT &kernel,
   return status ? status : status.error().as(ErrorKind::Unsupported);
 }
 
-Status checkGroups(const bundle::KernelT &kernel, int64_t groups) {
+Status checkGroups(const bundle::KernelT &kernel, int64_t groups,
+                   int64_t deviceLimit) {
   int64_t limit = std::numeric_limits<int32_t>::max();
   // Intel's GPUs count work-items in 32 bits, whatever their driver advertises.
   if (kernel.format == bundle::KernelFormat::Spirv)
     limit = std::numeric_limits<uint32_t>::max() / kernel.groupSize;
+  if (deviceLimit != 0)
+    limit = std::min(limit, deviceLimit);
   if (groups > limit)
     return makeError("kernel '", kernel.name, "' would have ", groups,
                      " work-groups, but the limit is ", limit);
   return {};
+}
+
+bool needsLargeBuffers(const DeviceInfo &device, size_t allocationBytes) {
+  return allocationBytes > std::numeric_limits<uint32_t>::max() &&
+         device.isGpu && hasNarrowOffsets(device.target);
 }
 
 std::string getLevelZeroBuildFlags(const bundle::KernelT &kernel) {

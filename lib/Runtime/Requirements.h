@@ -8,7 +8,13 @@ namespace gpuprim::runtime {
 
 Status checkCapabilities(const bundle::KernelT &kernel,
                          const DeviceInfo &device);
-Status checkGroups(const bundle::KernelT &kernel, int64_t groups);
+/// `deviceLimit` is as DeviceInfo::maxGroups.
+Status checkGroups(const bundle::KernelT &kernel, int64_t groups,
+                   int64_t deviceLimit);
+
+/// Whether a kernel needs `large_buffers` for any pointer into an allocation of
+/// this size: Intel's driver counts offsets from the allocation's start.
+bool needsLargeBuffers(const DeviceInfo &device, size_t allocationBytes);
 
 std::string getLevelZeroBuildFlags(const bundle::KernelT &kernel);
 std::string getOpenClBuildFlags(const bundle::KernelT &kernel, bool isGpu);

@@ -10,9 +10,9 @@
 
 namespace gpuprim::runtime {
 
-Schedule::Schedule(const Function &function)
+Schedule::Schedule(const Function &function, int64_t maxGroups)
     : function(function), definition(function.getDefinition()),
-      evaluation(definition), bytes(getNullSlot()) {
+      maxGroups(maxGroups), evaluation(definition), bytes(getNullSlot()) {
   for (size_t i = 0; i < definition.constants.size(); ++i)
     bytes[getConstantSlot(i)] = definition.constants[i]->data.size();
   size_t operandLimit = 0;
@@ -75,10 +75,10 @@ Status Schedule::addPointer(const bundle::BufferUse &use) {
   size_t slot = getSlot(use);
   Result<int64_t> offset = evaluation.getSize(use.byteOffset());
   GPUPRIM_TRY(offset);
-  // An empty buffer is never accessed, and its pointer is null.
-  if (bytes[slot] == 0)
+  // What is empty is never accessed, and a driver may not know its address.
+  if (bytes[slot] == 0 || *offset == bytes[slot])
     operands.push_back({getNullSlot(), 0});
-  else if (*offset <= bytes[slot])
+  else if (*offset < bytes[slot])
     operands.push_back({slot, *offset});
   else
     return makeError("a launch starts at byte ", *offset, " of a buffer of ",
@@ -105,7 +105,7 @@ Status Schedule::addStep(size_t index) {
     return {};
   size_t kernel = function.getKernelOf(index);
   const bundle::KernelT &source = *function.getKernels()[kernel];
-  GPUPRIM_TRY(checkGroups(source, *groups));
+  GPUPRIM_TRY(checkGroups(source, *groups, maxGroups));
 
   size_t first = operands.size();
   for (const bundle::BufferUse &use : launch.buffers)

@@ -27,8 +27,8 @@ public:
     size_t operandCount;
   };
 
-  /// `function` must outlive it.
-  explicit Schedule(const Function &function);
+  /// `function` must outlive it. `maxGroups` is as in DeviceInfo.
+  explicit Schedule(const Function &function, int64_t maxGroups = 0);
 
   Status update(std::span<const gpuprim_shape> shapes);
 
@@ -45,8 +45,8 @@ public:
     return getConstantSlot(definition.constants.size());
   }
 
-  /// A tied result has no bytes, since its argument's stand for them.
-  int64_t getBytes(size_t slot) const { return bytes[slot]; }
+  /// By slot. A tied result has none, since its argument's stand for them.
+  const std::vector<int64_t> &getBytes() const { return bytes; }
   const std::vector<Step> &getSteps() const { return steps; }
   const std::vector<Operand> &getOperands() const { return operands; }
   /// No shapes give more operands than this.
@@ -62,6 +62,7 @@ private:
 
   const Function &function;
   const bundle::FunctionT &definition;
+  int64_t maxGroups;
   Evaluation evaluation;
   bool isCurrent = false;
   std::vector<int64_t> bytes;

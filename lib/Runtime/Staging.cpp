@@ -4,12 +4,16 @@
 
 #include "gpuprim/Support/Checked.h"
 
+#include <algorithm>
+
 namespace gpuprim::runtime {
 
 Result<void *> StagedCall::stage(const Device &device,
                                  const BoundBuffer &bound) {
   // Leave room to meet an alignment above that of allocations.
-  std::optional<int64_t> padded = checkedAdd(bound.bytes, bound.alignment);
+  std::optional<int64_t> padded = checkedAdd(
+      bound.bytes, std::max<int64_t>(bound.alignment, allocationAlignment) -
+                       allocationAlignment);
   Result<Allocation> allocation = device.allocate(padded.value_or(INT64_MAX));
   GPUPRIM_TRY(allocation);
   void *data = allocation->getBuffer().data;

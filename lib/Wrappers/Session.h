@@ -14,7 +14,7 @@ namespace gpuprim::wrappers {
 /// variants of a kernel with run-time sizes never are.
 struct Module {
   Result<bundle::KernelT> source;
-  std::optional<runtime::BareKernel> built;
+  std::optional<runtime::BareKernel> loaded;
 };
 
 struct Statistics {
@@ -48,8 +48,17 @@ public:
   Statistics getStatistics();
 
 private:
-  /// Whether `address` is in an allocation, or at its end.
-  bool owns(uintptr_t address) const;
+  struct Place {
+    size_t offset;
+    /// Of the whole allocation.
+    size_t bytes;
+  };
+
+  /// Finds the allocation that `address` is in, or at the end of.
+  std::optional<Place> find(uintptr_t address) const;
+  /// Returns the size of the largest allocation that they point into. One at
+  /// an allocation's end becomes null, since a driver may not know it.
+  Result<size_t> checkPointers(std::span<uint64_t> pointers) const;
 
   std::mutex mutex;
   runtime::Device device;

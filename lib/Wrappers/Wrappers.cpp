@@ -7,6 +7,7 @@
 
 #include "gpuprim/Bundle/KernelLabel.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
@@ -71,9 +72,14 @@ Session &getSession() {
 
 template <typename Element>
 void fill(void *destination, Element value, size_t count) {
-  std::vector<Element> values(count, value);
-  check(getSession().copy(destination, values.data(),
-                          static_cast<int64_t>(count * sizeof(Element))));
+  constexpr size_t chunk = size_t{1} << 20;
+  std::vector<Element> values(std::min(count, chunk), value);
+  auto *next = static_cast<Element *>(destination);
+  for (size_t part = 0; count != 0; next += part, count -= part) {
+    part = std::min(count, chunk);
+    check(getSession().copy(next, values.data(),
+                            static_cast<int64_t>(part * sizeof(Element))));
+  }
 }
 
 struct Extent {

@@ -6,6 +6,9 @@
 // RUN: %{finish} %t.mlir -o %t.llvm
 // RUN: %{run} %t.llvm 2>&1 | FileCheck %s
 
+// The test driver aborts on any broken rule of Level Zero.
+// RUN: %{test-driver} GPUPRIM_DEVICE=level-zero %{run} %t.llvm 2>&1 | FileCheck %s
+
 // RUN: env GPUPRIM_DEVICE=abacus not %{run} %t.llvm 2>&1 | FileCheck %s --check-prefix=DEVICE
 // DEVICE: gpuprim: error: found no device 'abacus'
 

@@ -201,17 +201,14 @@ TEST_F(CRuntime, RefusesABadCallAndAppendsNothing) {
   EXPECT_TRUE(chain.isUntouched());
 }
 
-TEST_F(CRuntime, AsksTheDriverAboutPointersAtFirstOrAlways) {
+TEST_F(CRuntime, RefusesAnOverrunInTheFirstCallAndInLaterOnes) {
   ChainCall overrun(*host, function, 1 << 14);
   overrun.arguments[0].data = chain.arguments[0].data;
-  EXPECT_FAILS(enqueue(overrun.call), GPUPRIM_INVALID_ARGUMENT,
-               "past the end of its allocation");
-  device =
-      host->adopt(GPUPRIM_DEVICE_BUILD_QUICKLY | GPUPRIM_DEVICE_CHECK_POINTERS);
-  executable = load("chain");
-  check(enqueue(chain.call));
-  EXPECT_FAILS(enqueue(overrun.call), GPUPRIM_INVALID_ARGUMENT,
-               "past the end of its allocation");
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_FAILS(enqueue(overrun.call), GPUPRIM_INVALID_ARGUMENT,
+                 "past the end of its allocation");
+    check(enqueue(chain.call));
+  }
   host->finish();
 }
 

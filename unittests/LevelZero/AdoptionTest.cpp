@@ -3,6 +3,8 @@
 
 #include "Calls.h"
 
+#include <array>
+
 namespace gpuprim::test_driver {
 namespace {
 
@@ -24,9 +26,9 @@ protected:
   Host host{1};
   ze_command_list_handle_t list = host.makeImmediateList();
   gpuprim_queue queue{sizeof(queue), list};
-  int32_t *source = host.allocate(wordCount);
-  int32_t *target = host.allocate(wordCount);
-  AddCall call{source, target, host.allocate(wordCount)};
+  int32_t *source = host.allocateWords();
+  int32_t *target = host.allocateWords();
+  AddCall call{source, target, host.allocateWords()};
   const Words input = countFrom(1);
   Words output = Words(wordCount);
   AddBundle add;
@@ -109,26 +111,60 @@ TEST_F(AdoptionTest, ReplaysOnTheRecordedBuffersAmongOtherCalls) {
   EXPECT_EQ(readWords(target), countFrom(43));
 }
 
-using WarmCallTest = DriverTest;
+TEST_F(AdoptionTest, ASubDeviceReachesItsParentsMemory) {
+  call.workspace = host.allocate(call.bytes, /*isPinnedHost=*/false);
+  uint32_t count = 1;
+  require(zeDeviceGetSubDevices(host.device, &count, &host.device));
+  call.run(load(adopt(host), add));
+  EXPECT_EQ(readWords(target), Words(wordCount, 14));
+}
 
-TEST_F(WarmCallTest, OnlyLooksAtPointersAndAppends) {
-  restart({.logsCalls = true});
+class WarmCallTest : public DriverTest {
+protected:
+  WarmCallTest() : host((restart({.computes = false, .logsCalls = true}), 0)) {}
+  ~WarmCallTest() override { host.wait(list); }
+
+  /// Checks that the call only asks about pointers, and appends.
+  int64_t countQuestions(const AddCall &call) {
+    size_t before = getReport().calls.size();
+    gpuprim_queue queue{sizeof(queue), list};
+    call.enqueue(executable, &queue);
+    std::vector<std::string> calls = getReport().calls;
+    calls.erase(calls.begin(), calls.begin() + before);
+    EXPECT_THAT(calls, testing::Each(testing::MatchesRegex(
+                           "zeMemGet.*|zeKernelSetArgumentValue|"
+                           "zeCommandListAppend(Barrier|LaunchKernel)")));
+    return std::ranges::count(calls, "zeMemGetAllocProperties");
+  }
+  void build(uint32_t flags) {
+    executable = load(adopt(host, flags));
+    require(gpuprim_executable_build(executable.get()));
+  }
+
   Host host;
   ze_command_list_handle_t list = host.makeImmediateList();
-  gpuprim_queue queue{sizeof(queue), list};
-  AddCall call{host.allocate(wordCount), host.allocate(wordCount)};
-  ExecutableHandle executable = load(adopt(host));
-  require(gpuprim_executable_build(executable.get()));
+  ExecutableHandle executable;
+};
 
-  size_t before = getReport().calls.size();
-  call.enqueue(executable, &queue);
-  std::vector<std::string> calls = getReport().calls;
-  calls.erase(calls.begin(), calls.begin() + before);
-  EXPECT_THAT(calls, testing::Each(testing::MatchesRegex(
-                         "zeMemGet.*|zeKernelSetArgumentValue|"
-                         "zeCommandListAppend(Barrier|LaunchKernel)")));
-  host.wait(list);
-  EXPECT_EQ(getReport().finishedLaunches, 1);
+TEST_F(WarmCallTest, AsksOnceAboutEachAllocation) {
+  build(0);
+  int32_t *arena = host.allocateWords(512);
+  EXPECT_EQ(countQuestions({arena, arena + 128}), 1);
+  EXPECT_EQ(countQuestions({arena + 384, arena + 256}), 0);
+  std::array<int32_t *, 8> others{};
+  for (int32_t *&other : others)
+    EXPECT_EQ(countQuestions({other = host.allocateWords(), arena}), 1);
+  for (size_t i = 0; i < others.size(); ++i)
+    EXPECT_EQ(countQuestions({others[i], others[(i + 3) % 8]}), 0);
+  EXPECT_FAILURE(countQuestions({arena, arena + 416}), GPUPRIM_INVALID_ARGUMENT,
+                 "past the end of its allocation");
+}
+
+TEST_F(WarmCallTest, AsksEachTimeIfTold) {
+  build(GPUPRIM_DEVICE_CHECK_POINTERS);
+  AddCall call{host.allocateWords(), host.allocateWords()};
+  EXPECT_EQ(countQuestions(call), 2);
+  EXPECT_EQ(countQuestions(call), 2);
 }
 
 } // namespace

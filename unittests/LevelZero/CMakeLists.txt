@@ -1,7 +1,7 @@
 find_library(GPUPRIM_LEVEL_ZERO_LOADER ze_loader REQUIRED)
 
-gpuprim_add_library(GPUPrimDriverFixture Calls.cpp Host.cpp
-  LINK GPUPrimRuntimeC GPUPrimRuntimeFixture GPUPrimTestDriver
+gpuprim_add_library(GPUPrimDriverFixture Calls.cpp
+  LINK GPUPrimBareHost GPUPrimRuntimeFixture GPUPrimTestDriver
     ${GPUPRIM_LEVEL_ZERO_LOADER})
 target_include_directories(GPUPrimDriverFixture PUBLIC ../Runtime)
 target_compile_definitions(GPUPrimDriverFixture PRIVATE

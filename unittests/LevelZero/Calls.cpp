@@ -2,7 +2,7 @@
 
 #include "Calls.h"
 
-#include <numeric>
+#include <cstdlib>
 
 namespace gpuprim::test_driver {
 
@@ -16,6 +16,23 @@ static void useCall(const AddCall &add, const Use &use) {
   require(use(&call));
 }
 
+void restart(Settings settings) {
+  setenv("ZE_ENABLE_ALT_DRIVERS", GPUPRIM_TEST_DRIVER, 0);
+  settings.abortsOnViolation = false;
+  reset(settings);
+}
+
+void expectCleanEnd() {
+  Report report = getReport();
+  EXPECT_THAT(report.violations, testing::IsEmpty());
+  EXPECT_THAT(report.liveObjects, testing::IsEmpty());
+}
+
+void require(ze_result_t result) {
+  if (result != ZE_RESULT_SUCCESS)
+    throw std::runtime_error("Level Zero gave " + std::to_string(result));
+}
+
 void require(gpuprim_status status) {
   if (status != GPUPRIM_OK)
     throw CallFailure(status);
@@ -27,10 +44,10 @@ DeviceHandle openDevice(const char *name) {
   return {device, gpuprim_device_release};
 }
 
-DeviceHandle adopt(const Host &host) {
+DeviceHandle adopt(const Host &host, uint32_t flags) {
   gpuprim_device *device = nullptr;
-  require(
-      gpuprim_device_adopt_level_zero(host.context, host.device, 0, &device));
+  require(gpuprim_device_adopt_level_zero(host.context, host.device, flags,
+                                          &device));
   return {device, gpuprim_device_release};
 }
 
@@ -74,12 +91,6 @@ void addSecondLaunch(AddBundle &add) {
   add.launch.buffers[1] =
       second->buffers[0] = {bundle::BufferKind::Workspace, 0, add.constant(0)};
   add.function.launches.push_back(std::move(second));
-}
-
-Words countFrom(int32_t first) {
-  Words words(wordCount);
-  std::iota(words.begin(), words.end(), first);
-  return words;
 }
 
 int32_t *upload(const DeviceHandle &device, const Words &words,

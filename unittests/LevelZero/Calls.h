@@ -1,16 +1,33 @@
-// Uses the C interface with handles that release themselves, and with failures
-// that throw.
+// Uses the C interface on the test driver, with handles that release themselves
+// and failures that throw.
 #pragma once
 
 #include "AddBundle.h"
-#include "Host.h"
-
-#include "gpuprim-c/Runtime.h"
+#include "LevelZeroContext.h"
+#include "TestDriver.h"
 
 namespace gpuprim::test_driver {
 
 using runtime::AddBundle;
-using Words = std::vector<int32_t>;
+using runtime::countFrom;
+using runtime::wordCount;
+using runtime::Words;
+
+/// Resets the driver. It then reports violations, and does not abort on them.
+void restart(Settings settings = {});
+
+/// Checks that no rule was broken, and that no object is left.
+void expectCleanEnd();
+
+struct Host : host::LevelZeroContext {
+  using LevelZeroContext::LevelZeroContext;
+
+  /// Host memory that the device reaches.
+  int32_t *allocateWords(size_t count = wordCount) {
+    return static_cast<int32_t *>(
+        allocate(count * sizeof(int32_t), /*isPinnedHost=*/true));
+  }
+};
 
 struct CallFailure : std::runtime_error {
   explicit CallFailure(gpuprim_status status)
@@ -19,7 +36,9 @@ struct CallFailure : std::runtime_error {
   gpuprim_status status;
 };
 
+/// These throw unless the call succeeded.
 void require(gpuprim_status status);
+void require(ze_result_t result);
 
 #define EXPECT_FAILURE(statement, expected, text)                              \
   EXPECT_THAT([&] { statement; },                                              \
@@ -32,7 +51,7 @@ using DeviceHandle = std::shared_ptr<gpuprim_device>;
 using ExecutableHandle = std::shared_ptr<gpuprim_executable>;
 
 DeviceHandle openDevice(const char *name = "level-zero");
-DeviceHandle adopt(const Host &host);
+DeviceHandle adopt(const Host &host, uint32_t flags = 0);
 std::string getTarget(const DeviceHandle &device);
 
 ExecutableHandle load(const DeviceHandle &device, std::string_view bundle);
@@ -43,10 +62,6 @@ void restoreKernels(const ExecutableHandle &executable, std::string_view saved);
 /// Makes the function add 14, in two launches with the workspace between them.
 void addSecondLaunch(AddBundle &add);
 
-/// The length of the tests' tensors. It ends within a work-group.
-constexpr int64_t wordCount = 100;
-
-Words countFrom(int32_t first);
 /// The memory is freed with the device.
 int32_t *upload(const DeviceHandle &device, const Words &words,
                 uint32_t flags = 0);

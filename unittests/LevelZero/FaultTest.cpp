@@ -2,6 +2,8 @@
 
 #include "Calls.h"
 
+#include <unistd.h>
+
 #include <optional>
 
 namespace gpuprim::test_driver {
@@ -22,6 +24,9 @@ public:
     }
   }
 
+  /// How many calls had been logged when gpuprim_free returned.
+  size_t endOfFree = 0;
+
 private:
   void useOwnQueue() {
     device = openDevice("level-zero:0");
@@ -41,6 +46,7 @@ private:
     EXPECT_EQ(readWords(target), Words(wordCount, 14));
     require(gpuprim_replay(recording.get(), nullptr));
     require(gpuprim_free(device.get(), call.workspace));
+    endOfFree = getReport().calls.size();
   }
 
   void useSavedKernels() {
@@ -85,6 +91,7 @@ protected:
     {
       FullRun run(bundle);
       EXPECT_FALSE(run.tryAll());
+      endOfFree = run.endOfFree;
       firstOfRelease = getReport().calls.size();
     }
     calls = getReport().calls;
@@ -99,16 +106,10 @@ protected:
     return failure;
   }
 
-  /// Releasing has no status, and neither has the wait ahead of it.
+  /// Only gpuprim_free has a status for a release.
   bool cleansUp(size_t index) const {
-    auto isRelease = [](const std::string &call) {
-      return call.ends_with("Destroy") || call == "zeMemFree";
-    };
-    while (index < firstOfRelease &&
-           (calls[index].starts_with("zeEventHost") ||
-            calls[index] == "zeCommandListAppendBarrier"))
-      ++index;
-    return index >= firstOfRelease || isRelease(calls[index]);
+    return index >= firstOfRelease || calls[index].ends_with("Destroy") ||
+           (calls[index] == "zeMemFree" && index >= endOfFree);
   }
 
   void failEachCall(const Fault &fault) {
@@ -138,6 +139,7 @@ protected:
   std::string bundle;
   /// Those of a run without a fault.
   std::vector<std::string> calls;
+  size_t endOfFree = 0;
   size_t firstOfRelease = 0;
 };
 
@@ -203,6 +205,71 @@ TEST_F(FaultTest, ADeviceStillWorksAfterRunningOutOfMemory) {
     }
     attempt(executable, skipped + 1);
   }
+}
+
+TEST_F(FaultTest, FreesNothingUntilAWaitSucceeds) {
+  DeviceHandle device = openDevice();
+  ExecutableHandle executable = load(device, bundle);
+  int32_t *target = upload(device, countFrom(0));
+  AddCall call{upload(device, countFrom(1)), target,
+               upload(device, countFrom(0))};
+  std::shared_ptr<gpuprim_recording> recording = call.record(executable);
+  call.enqueue(executable);
+  require(gpuprim_replay(recording.get(), nullptr));
+  size_t objects = getReport().liveObjects.size();
+
+  failCalls(0, ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, INT64_MAX);
+  EXPECT_FAILURE(require(gpuprim_free(device.get(), call.source)),
+                 GPUPRIM_OUT_OF_MEMORY, "zeEventHostReset failed");
+  recording = nullptr;
+  executable = nullptr;
+  EXPECT_EQ(getReport().liveObjects.size(), objects);
+
+  failCalls(0, ZE_RESULT_SUCCESS, 0);
+  EXPECT_EQ(download(device, target), countFrom(15));
+  // Three kernels, the constant and the source.
+  EXPECT_EQ(getReport().liveObjects.size(), objects - 5);
+}
+
+TEST_F(FaultTest, TimingSurvivesEachRunOfFailures) {
+  using runtime::must;
+  for (int64_t skipped = 0;; ++skipped) {
+    restart({.computes = false});
+    {
+      runtime::Device device = must(runtime::Device::open("level-zero"));
+      runtime::Allocation memory = must(device.allocate(128));
+      runtime::Buffer buffer = memory.getBuffer();
+      failCalls(skipped, ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, INT64_MAX);
+      (void)device.timeCopy({{buffer.data, buffer.slice(64, 64).data}}, 64, 2);
+      bool hasFailed = getReport().faultsLeft != INT64_MAX;
+      memory = {};
+      failCalls(0, ZE_RESULT_SUCCESS, 0);
+      if (!hasFailed)
+        break;
+    }
+    expectCleanEnd();
+  }
+}
+
+using EndlessFaultDeathTest = DriverTest;
+
+// In a child process, since the leak is the point.
+TEST_F(EndlessFaultDeathTest, LeaksOnlyWhatMayStillBeInUse) {
+  restart({.computes = false});
+  auto release = [](bool isBusy) {
+    {
+      DeviceHandle device = openDevice();
+      ExecutableHandle executable = load(device);
+      AddCall call{upload(device, countFrom(0)), upload(device, countFrom(0))};
+      if (isBusy)
+        call.enqueue(executable);
+      failCalls(0, ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, INT64_MAX);
+    }
+    Report report = getReport();
+    _exit(!report.violations.empty() || report.liveObjects.empty() == isBusy);
+  };
+  EXPECT_EXIT(release(false), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(release(true), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(FaultTest, AdoptionFailsCleanly) {

@@ -1,6 +1,8 @@
 // The test driver punishes the mistakes that the other tests rely on it to.
 
-#include "Host.h"
+#include "Calls.h"
+
+#include <deque>
 
 namespace gpuprim::test_driver {
 namespace {
@@ -11,8 +13,8 @@ protected:
 
   void appendFill(ze_command_list_handle_t to, int32_t value,
                   ze_event_handle_t signal = nullptr) {
-    require(zeCommandListAppendMemoryFill(to, word, &value, 4, 4, signal, 0,
-                                          nullptr));
+    require(zeCommandListAppendMemoryFill(
+        to, word, &patterns.emplace_back(value), 4, 4, signal, 0, nullptr));
   }
 
   static void expectViolation(ze_result_t result, const char *text) {
@@ -22,9 +24,10 @@ protected:
     EXPECT_THAT(violations.back(), testing::HasSubstr(text));
   }
 
+  std::deque<int32_t> patterns;
   Host host;
   ze_command_list_handle_t list = host.makeImmediateList();
-  int32_t *word = host.allocate(1);
+  int32_t *word = host.allocateWords(1);
 };
 
 TEST_F(HostilityTest, ListsAnNpuFirst) {
@@ -130,8 +133,8 @@ TEST_F(HostilityTest, EnforcesLimitsAndOwners) {
   expectViolation(allocate(2 << 20, host.device), "above maxMemAllocSize");
   require(allocate(8, other.device));
   expectViolation(copyTo(memory, 4), "on another device");
-  expectViolation(copyTo(other.allocate(1), 4), "of another context");
-  expectViolation(copyTo(host.allocate(2), 8), "past its allocation");
+  expectViolation(copyTo(other.allocateWords(1), 4), "of another context");
+  expectViolation(copyTo(host.allocateWords(2), 8), "past its allocation");
   description.stype = {};
   expectViolation(allocate(8, host.device), "wrong stype");
 }

@@ -88,8 +88,8 @@ TEST_F(LoadTest, ThreadsShareAnExecutableOnTheirOwnLists) {
   runOnEightThreads([&](int thread) {
     std::unique_lock lock(hostMutex);
     ze_command_list_handle_t list = host.makeImmediateList();
-    int32_t *words = host.allocate(wordCount);
-    AddCall call{words, host.allocate(wordCount)};
+    int32_t *words = host.allocateWords();
+    AddCall call{words, host.allocateWords()};
     lock.unlock();
     std::ranges::copy(countFrom(thread), words);
     gpuprim_queue queue{sizeof(queue), list};

@@ -57,18 +57,51 @@ TEST_F(RefusalTest, AMissingCapability) {
                  GPUPRIM_UNSUPPORTED, "no sub-groups of 16");
   EXPECT_FAILURE(loadOn([](Gpu &gpu) { gpu.maxGroupSize = 32; }),
                  GPUPRIM_UNSUPPORTED, "the device allows 32");
+  loadOn([](Gpu &gpu) { gpu.maxArgumentBytes = 28; });
+  EXPECT_FAILURE(loadOn([](Gpu &gpu) { gpu.maxArgumentBytes = 27; }),
+                 GPUPRIM_UNSUPPORTED, "28 bytes of arguments");
   EXPECT_FAILURE(
       loadOn([](Gpu &gpu) { gpu.spirvVersion = ZE_MAKE_VERSION(1, 1); }),
       GPUPRIM_UNSUPPORTED, "the driver takes at most 1.1");
 }
 
+TEST_F(RefusalTest, TooManyGroupsInAnyLaunch) {
+  addSecondLaunch(add);
+  add.launch.groups = add.constant(1);
+  DeviceHandle device = openLacking([](Gpu &gpu) { gpu.maxGroups = 1; });
+  Words source(wordCount), target(wordCount);
+  AddCall call{source.data(), target.data()};
+  EXPECT_FAILURE(call.run(load(device, add)), GPUPRIM_INVALID_ARGUMENT,
+                 "2 work-groups, but the limit is 1");
+}
+
+TEST_F(RefusalTest, TheMemoryOfAnotherDevice) {
+  for (bool isKnown : {false, true}) {
+    restart({.knowsOtherContexts = isKnown});
+    const char *text = isKnown ? "it is in the memory of another device"
+                               : "nor an allocation in the context";
+    DeviceHandle device = openDevice();
+    DeviceHandle other = openDevice("level-zero:1");
+    AddCall call{upload(device, countFrom(0)), upload(other, countFrom(0))};
+    EXPECT_FAILURE(call.enqueue(load(device)), GPUPRIM_INVALID_ARGUMENT, text);
+    EXPECT_FAILURE(call.run(load(device)), GPUPRIM_INVALID_ARGUMENT, text);
+    EXPECT_FAILURE(download(device, static_cast<int32_t *>(call.target)),
+                   GPUPRIM_INVALID_ARGUMENT, text);
+    EXPECT_FAILURE(require(gpuprim_fill(device.get(), call.target, 0, 4)),
+                   GPUPRIM_INVALID_ARGUMENT, text);
+    EXPECT_THAT(getReport().violations, testing::IsEmpty());
+  }
+}
+
 TEST_F(RefusalTest, ABadBufferOfAnyLaunch) {
   addSecondLaunch(add);
   DeviceHandle device = openDevice();
-  DeviceHandle other = openDevice("level-zero:1");
   ExecutableHandle executable = load(device, add);
   int32_t *memory = upload(device, Words(512));
   int32_t *workspace = memory + 128;
+  // This leaves the allocation in the executable's memory, and launches
+  // nothing.
+  AddCall{memory, memory + 256, workspace}.record(executable);
   auto expectRefused = [&](const AddCall &call, const char *text) {
     EXPECT_FAILURE(call.enqueue(executable), GPUPRIM_INVALID_ARGUMENT, text);
     EXPECT_FAILURE(call.record(executable), GPUPRIM_INVALID_ARGUMENT, text);
@@ -83,8 +116,6 @@ TEST_F(RefusalTest, ABadBufferOfAnyLaunch) {
   expectRefused({memory, memory, workspace}, "must not overlap argument 0");
   expectRefused({memory, memory + 224, workspace},
                 "must not overlap the workspace");
-  expectRefused({memory, upload(other, countFrom(0)), workspace},
-                "result 0: it is in the memory of another device");
 }
 
 } // namespace

@@ -6,6 +6,8 @@
 
 #include <unistd.h>
 
+#include <array>
+
 namespace gpuprim::test_driver {
 namespace {
 
@@ -109,9 +111,52 @@ TEST_F(RuleTest, IsDoneWithHostMemoryWhenACallReturns) {
 TEST_F(RuleTest, PassesOnNoPointerThatTheDriverDoesNotKnow) {
   ExecutableHandle executable = load(device);
   alignas(64) std::array<int32_t, wordCount> plain{};
-  call.source = plain.data();
+  AddCall wrong{plain.data(), call.target};
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_FAILURE(wrong.enqueue(executable), GPUPRIM_INVALID_ARGUMENT,
+                   "argument 0 is plain host memory");
+    call.enqueue(executable);
+  }
+  require(gpuprim_free(device.get(), call.source));
   EXPECT_FAILURE(call.enqueue(executable), GPUPRIM_INVALID_ARGUMENT,
-                 "argument 0 is plain host memory");
+                 "argument 0 needs 400 bytes, which are neither host memory");
+  EXPECT_EQ(getReport().appendedLaunches, 2);
+}
+
+TEST_F(RuleTest, PassesNullForAPointerAtTheEndOfItsBuffer) {
+  add.launch.buffers[0] = {bundle::BufferKind::Argument, 0, add.bytes};
+  add.launch.scalars[0] = add.constant(0);
+  call.enqueue(load(device, add));
+  EXPECT_EQ(getReport().finishedLaunches, 1);
+  EXPECT_EQ(getResult(), countFrom(-500));
+}
+
+TEST_F(RuleTest, WaitsOnAfterNotReady) {
+  ExecutableHandle executable = load(device);
+  call.enqueue(executable);
+  // The event is reset, and a barrier is appended to signal it.
+  failCalls(2, ZE_RESULT_NOT_READY, 100);
+  require(gpuprim_synchronize(device.get()));
+  EXPECT_EQ(getReport().faultsLeft, 0);
+  EXPECT_EQ(getReport().finishedLaunches, 1);
+}
+
+TEST_F(RuleTest, BuildsForWideOffsetsInAnAllocationOfFourGiB) {
+  constexpr size_t fourGiB = size_t{4} << 30;
+  add.kernel.roundedDivideSqrt = false;
+  for (const char *name : {"level-zero:0", "level-zero:1"}) {
+    device = openDevice(name);
+    call = makeCall();
+    ExecutableHandle executable = load(device, add);
+    call.enqueue(executable);
+    void *large = nullptr;
+    require(gpuprim_allocate(device.get(), fourGiB + call.bytes, 0, &large));
+    auto *far = static_cast<int32_t *>(large) + (fourGiB / sizeof(int32_t));
+    AddCall{call.target, far}.enqueue(executable);
+    EXPECT_EQ(download(device, far), countFrom(14));
+  }
+  EXPECT_THAT(getReport().builds,
+              ElementsAre("", "", "-ze-opt-greater-than-4GB-buffer-required"));
 }
 
 TEST_F(RuleTest, CountsWholeGroupsAndSkipsAnEmptyLaunch) {
@@ -128,7 +173,7 @@ TEST_F(RuleTest, CountsWholeGroupsAndSkipsAnEmptyLaunch) {
 
 TEST_F(RuleTest, ReportsAKernelsOwnCeilingOnGroups) {
   reopen({.maxKernelGroupSize = 32});
-  EXPECT_FAILURE(call.enqueue(load(device)), GPUPRIM_DRIVER_ERROR,
+  EXPECT_FAILURE(call.enqueue(load(device)), GPUPRIM_UNSUPPORTED,
                  "zeKernelSetGroupSize failed: "
                  "ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION");
 }
@@ -190,10 +235,10 @@ TEST_F(RuleTest, KeepsAKernelThatLeavesTheCacheWhileItIsPending) {
   ExecutableHandle first = load(device);
   std::vector<ExecutableHandle> others;
   call.enqueue(first);
-  while (++add.kernel.slmBytes <= 300)
+  while (++add.kernel.slmBytes <= 100)
     call.enqueue(others.emplace_back(load(device, add)));
   call.enqueue(first);
-  EXPECT_EQ(getReport().builds.size(), 301U);
+  EXPECT_EQ(getReport().builds.size(), 101U);
 }
 
 TEST_F(RuleTest, GivesBuildFlagsApartBySpaces) {
@@ -257,6 +302,15 @@ TEST_F(RuleTest, FailsEveryCallAfterALossWithoutAskingTheDriver) {
   EXPECT_FAILURE(getResult(), GPUPRIM_DEVICE_LOST, cause);
   EXPECT_FAILURE(makeCall(), GPUPRIM_DEVICE_LOST, cause);
   EXPECT_EQ(getReport().calls, calls);
+}
+
+TEST_F(RuleTest, RecordsALossThatOnlyAReleaseReported) {
+  ExecutableHandle executable = load(device);
+  require(gpuprim_executable_build(executable.get()));
+  failCalls(0, ZE_RESULT_ERROR_DEVICE_LOST);
+  executable = nullptr;
+  EXPECT_FAILURE(require(gpuprim_synchronize(device.get())),
+                 GPUPRIM_DEVICE_LOST, "lost when zeKernelDestroy failed");
 }
 
 using TimingTest = DriverTest;

@@ -4,6 +4,8 @@
 
 #include "gpuprim/Support/File.h"
 
+#include <numeric>
+
 namespace gpuprim::runtime {
 
 using bundle::ArgumentKind;
@@ -13,6 +15,12 @@ using bundle::Opcode;
 template <typename T>
 static T &append(std::vector<std::unique_ptr<T>> &items) {
   return *items.emplace_back(std::make_unique<T>());
+}
+
+Words countFrom(int32_t first) {
+  Words words(wordCount);
+  std::iota(words.begin(), words.end(), first);
+  return words;
 }
 
 AddBundle::AddBundle()

@@ -30,6 +30,13 @@ inline void must(const Status &status) {
                 testing::HasSubstr(text));                                     \
   } while (false)
 
+using Words = std::vector<int32_t>;
+
+/// The length of the tests' tensors. It ends within a work-group.
+constexpr int64_t wordCount = 100;
+
+Words countFrom(int32_t first);
+
 /// Starts out with one function, which adds 7 to a tensor<?xi32>.
 class AddBundle {
 public:

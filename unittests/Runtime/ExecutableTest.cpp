@@ -9,16 +9,8 @@ namespace gpuprim::runtime {
 namespace {
 
 using bundle::BufferKind;
-using Words = std::vector<int32_t>;
 
-constexpr int64_t count = 100;
-constexpr int64_t bytes = count * 4;
-
-Words countFrom(int32_t first) {
-  Words words(count);
-  std::iota(words.begin(), words.end(), first);
-  return words;
-}
+constexpr int64_t bytes = wordCount * 4;
 
 class ExecutableTest : public testing::Test {
 protected:
@@ -29,7 +21,7 @@ protected:
     return buffer;
   }
   Words download(Buffer buffer) {
-    Words words(count);
+    Words words(wordCount);
     must(device.copy(words.data(), buffer.data, bytes));
     return words;
   }
@@ -41,7 +33,7 @@ protected:
   AddBundle add;
   Buffer source = upload(countFrom(0));
   Buffer target = upload(countFrom(-500));
-  Call call{{source}, {target}, {Shape{{count}}}};
+  Call call{{source}, {target}, {Shape{{wordCount}}}};
 };
 
 TEST_F(ExecutableTest, RunsInDeviceAndPinnedMemory) {
@@ -54,19 +46,19 @@ TEST_F(ExecutableTest, RunsInDeviceAndPinnedMemory) {
   must(executable.run(call));
   must(device.synchronize());
   auto *words = static_cast<int32_t *>(call.results[0].data);
-  EXPECT_EQ(Words(words, words + count), countFrom(8));
+  EXPECT_EQ(Words(words, words + wordCount), countFrom(8));
 }
 
 TEST_F(ExecutableTest, RunsInPlainMemoryAtAnyAlignment) {
   Executable executable = must(load());
   // One of these is aligned, and the others have to be staged.
   for (int shift = 0; shift < 16; ++shift) {
-    Words memory(shift + 112 + count + 1, -1);
+    Words memory(shift + 112 + wordCount + 1, -1);
     int32_t *from = &memory[shift];
     int32_t *to = from + 112;
-    std::iota(from, from + count, 0);
+    std::iota(from, from + wordCount, 0);
     must(executable.run({{{from, bytes}}, {{to, bytes}}, call.shapes}));
-    EXPECT_EQ(Words(to, to + count), countFrom(7));
+    EXPECT_EQ(Words(to, to + wordCount), countFrom(7));
     EXPECT_EQ(memory.back(), -1);
   }
 }
@@ -178,7 +170,7 @@ TEST_F(ExecutableTest, TimesCallsAndCopiesInRotation) {
 
 TEST_F(ExecutableTest, GuardsMemoryOperations) {
   must(device.fill(target, 0xFF));
-  EXPECT_EQ(download(target), Words(count, -1));
+  EXPECT_EQ(download(target), Words(wordCount, -1));
   EXPECT_REFUSED(device.fill(target.slice(1, target.bytes), 0), "past the end");
   EXPECT_REFUSED(device.copy(nullptr, source.data, 1), "is null");
   EXPECT_REFUSED(device.allocate(int64_t{1} << 60), "cannot allocate");

@@ -39,6 +39,11 @@ TEST_F(LevelZeroTest, TakesEveryKindOfCommand) {
       {{{from.data(), count * 4}}, {{to.data(), count * 4}}, call.shapes}));
 }
 
+TEST_F(LevelZeroTest, TakesANullPointer) {
+  add.function.arguments[0]->bytes = add.launch.scalars[0] = add.constant(0);
+  must(must(Executable::load(device, add.load())).run(call));
+}
+
 TEST_F(LevelZeroTest, TakesBackItsNativeCode) {
   std::string file =
       must(must(Executable::load(device, add.load())).saveKernels());

@@ -115,10 +115,10 @@ void appendFill(ze_command_list_handle_t list, void *destination,
   violateIf(!std::has_single_bit(patternSize) || patternSize > maxPatternBytes,
             "the pattern has an invalid size");
   std::byte *to = builder.useAllocation(destination, size);
-  std::string bytes(static_cast<const char *>(pattern), patternSize);
+  const auto *bytes = static_cast<const std::byte *>(pattern);
   builder.appendWork([=] {
     for (size_t i = 0; i < size; ++i)
-      to[i] = static_cast<std::byte>(bytes[i & (patternSize - 1)]);
+      to[i] = bytes[i & (patternSize - 1)];
   });
 }
 
@@ -131,10 +131,24 @@ void checkLaunch(const Kernel &kernel, const CommandList &list,
   violateIf(grid.groupCountX == 0, "the launch is empty");
   violateIf(grid.groupCountY != 1 || grid.groupCountZ != 1,
             "this driver has only one axis");
+  violateIf(grid.groupCountX > getGpu(list.device).maxGroups,
+            "the groups exceed maxGroupCountX");
   violateIf(uint64_t{grid.groupCountX} * kernel.groupSize > UINT32_MAX,
             "the number of work-items wraps at 32 bits");
   if (kernel.getModule().spirv.slmBytes > getGpu(list.device).slmBytes)
     throw Failure{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
+}
+
+/// Before Xe-HPC, a kernel's offsets from the start of an allocation have 32
+/// bits unless a flag says otherwise.
+void checkOffsets(const Module &module, const Command &command) {
+  if (getGpu(module.device).pciId >> 8 == 0x0B ||
+      module.flags.find("greater-than-4GB") != std::string::npos)
+    return;
+  for (const std::shared_ptr<Object> &object : command.objects)
+    violateIf(object->kind == Allocation::kindName &&
+                  static_cast<Allocation &>(*object).size > UINT32_MAX,
+              "offsets into an allocation wrap at 32 bits");
 }
 
 std::vector<uint64_t> captureArguments(const Kernel &kernel,
@@ -159,9 +173,11 @@ void appendLaunch(ze_command_list_handle_t list, ze_kernel_handle_t handle,
   std::shared_ptr<Kernel> kernel = builder.use(get<Kernel>(handle));
   kernel->claimant = {};
   checkLaunch(*kernel, *builder.list, *grid);
+  std::vector<uint64_t> captured = captureArguments(*kernel, builder);
+  checkOffsets(kernel->getModule(), builder.command);
   builder.appendWork([code = kernel->code, groups = grid->groupCountX,
                       groupSize = kernel->groupSize,
-                      arguments = captureArguments(*kernel, builder)] {
+                      arguments = std::move(captured)] {
     if (code)
       code->run(arguments, groups, groupSize);
     ++getState().report.finishedLaunches;

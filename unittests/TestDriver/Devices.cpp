@@ -11,6 +11,8 @@ namespace {
 
 /// Handles. Each of the first two names both a driver and its only device.
 enum : uintptr_t { npu = 1, foreignGpu, intelDriver, firstGpu };
+/// Set in a GPU's handle, it names the sub-device.
+constexpr uintptr_t subDeviceBit = 0x100;
 
 uintptr_t getNumber(const void *handle) {
   return reinterpret_cast<uintptr_t>(handle);
@@ -56,8 +58,13 @@ void getDevices(ze_driver_handle_t driver, uint32_t *count,
             });
 }
 
-void getSubDevices(ze_device_handle_t, uint32_t *count, ze_device_handle_t *) {
-  *count = 0;
+void getSubDevices(ze_device_handle_t device, uint32_t *count,
+                   ze_device_handle_t *subDevices) {
+  bool hasOne = getNumber(device) >= firstGpu && getRoot(device) == device;
+  enumerate(hasOne ? 1 : 0, count, subDevices, [&](uint32_t, auto &subDevice) {
+    subDevice =
+        std::bit_cast<ze_device_handle_t>(getNumber(device) | subDeviceBit);
+  });
 }
 
 void describeDevice(ze_device_handle_t device, ze_device_properties_t *out) {
@@ -84,8 +91,9 @@ void describeCompute(ze_device_handle_t device,
   checkType(*out, ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES);
   const Gpu &gpu = getGpu(device);
   out->maxTotalGroupSize = out->maxGroupSizeX = gpu.maxGroupSize;
+  out->maxGroupCountX = gpu.maxGroups;
   out->maxGroupSizeY = out->maxGroupSizeZ = 1;
-  out->maxGroupCountX = out->maxGroupCountY = out->maxGroupCountZ = UINT32_MAX;
+  out->maxGroupCountY = out->maxGroupCountZ = 1;
   out->maxSharedLocalMemory = gpu.slmBytes;
   out->numSubGroupSizes = gpu.subGroupSizes.size();
   std::ranges::copy(gpu.subGroupSizes, out->subGroupSizes);
@@ -98,7 +106,7 @@ void describeModules(ze_device_handle_t device,
   // As on Intel's driver, nativeKernelSupported says nothing.
   *out = {.stype = out->stype,
           .spirvVersionSupported = gpu.spirvVersion,
-          .maxArgumentsSize = maxArgumentBytes};
+          .maxArgumentsSize = gpu.maxArgumentBytes};
   if (gpu.hasF16)
     out->flags |= ZE_DEVICE_MODULE_FLAG_FP16;
   if (gpu.hasF64)
@@ -142,9 +150,13 @@ void getContextStatus(ze_context_handle_t) {}
 
 } // namespace
 
+ze_device_handle_t getRoot(ze_device_handle_t device) {
+  return std::bit_cast<ze_device_handle_t>(getNumber(device) & ~subDeviceBit);
+}
+
 const Gpu &getGpu(ze_device_handle_t device) {
   const std::vector<Gpu> &gpus = getState().settings.gpus;
-  size_t index = getNumber(device) - firstGpu;
+  size_t index = getNumber(getRoot(device)) - firstGpu;
   violateIf(index >= gpus.size(), "the device is no Intel GPU");
   return gpus[index];
 }

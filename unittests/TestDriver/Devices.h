@@ -5,6 +5,9 @@
 
 namespace gpuprim::test_driver {
 
+/// Returns the GPU itself for its sub-device.
+ze_device_handle_t getRoot(ze_device_handle_t device);
+
 /// It is a violation to work on the NPU, or on the other vendor's GPU.
 const Gpu &getGpu(ze_device_handle_t device);
 

@@ -15,7 +15,6 @@ constexpr uintptr_t firstDeviceAddress = 0xFF00'0000'0000'0000;
 constexpr size_t deviceMemoryBytes = size_t{8} << 30;
 constexpr size_t mostGarbageBytes = 16 << 20;
 
-/// The end of an allocation counts as part of it.
 std::shared_ptr<Allocation> findAllocation(const void *pointer) {
   auto address = reinterpret_cast<uintptr_t>(pointer);
   auto &objects = getState().objects;
@@ -24,7 +23,7 @@ std::shared_ptr<Allocation> findAllocation(const void *pointer) {
       std::prev(after)->second->kind != Allocation::kindName)
     return nullptr;
   auto found = std::static_pointer_cast<Allocation>(std::prev(after)->second);
-  return address - found->address <= found->size ? found : nullptr;
+  return address - found->address < found->size ? found : nullptr;
 }
 
 template <typename Descriptor>
@@ -103,13 +102,20 @@ void freeMemory(ze_context_handle_t, void *pointer) {
   destroy<Allocation>(pointer);
 }
 
-/// Like Intel's driver, it knows the allocations of all contexts.
+std::shared_ptr<Allocation> findAllocation(ze_context_handle_t context,
+                                           const void *pointer) {
+  std::shared_ptr<Context> asker = get<Context>(context);
+  std::shared_ptr<Allocation> found = findAllocation(pointer);
+  bool isKnown = found && (found->parent == asker ||
+                           getState().settings.knowsOtherContexts);
+  return isKnown ? found : nullptr;
+}
+
 void describeMemory(ze_context_handle_t context, const void *pointer,
                     ze_memory_allocation_properties_t *out,
                     ze_device_handle_t *device) {
-  get<Context>(context);
   checkType(*out, ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
-  std::shared_ptr<Allocation> allocation = findAllocation(pointer);
+  std::shared_ptr<Allocation> allocation = findAllocation(context, pointer);
   out->type = allocation ? allocation->type : ZE_MEMORY_TYPE_UNKNOWN;
   if (allocation && device)
     *device = allocation->device;
@@ -117,8 +123,7 @@ void describeMemory(ze_context_handle_t context, const void *pointer,
 
 void getAddressRange(ze_context_handle_t context, const void *pointer,
                      void **base, size_t *size) {
-  get<Context>(context);
-  std::shared_ptr<Allocation> allocation = findAllocation(pointer);
+  std::shared_ptr<Allocation> allocation = findAllocation(context, pointer);
   if (!allocation)
     throw Failure{ZE_RESULT_ERROR_UNKNOWN};
   if (base)
@@ -140,7 +145,8 @@ Place resolve(const void *pointer, size_t size, ze_device_handle_t device) {
   violateIf(size > allocation->size - offset,
             "a range ends past its allocation");
   violateIf(allocation->type == ZE_MEMORY_TYPE_DEVICE &&
-                allocation->device != device,
+                allocation->device != device &&
+                allocation->device != getRoot(device),
             "the memory is on another device");
   return {allocation->bytes + offset, allocation};
 }

@@ -119,7 +119,7 @@ void createKernel(ze_module_handle_t moduleHandle, const ze_kernel_desc_t *desc,
   size_t argumentBytes = 0;
   for (const Parameter &parameter : entry.parameters)
     argumentBytes += parameter.bytes;
-  violateIf(argumentBytes > maxArgumentBytes,
+  violateIf(argumentBytes > getGpu(module->device).maxArgumentBytes,
             "the arguments exceed maxArgumentsSize");
 
   auto &kernel = create<Kernel>(handle, module);

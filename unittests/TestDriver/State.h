@@ -14,7 +14,6 @@
 namespace gpuprim::test_driver {
 
 constexpr uint32_t timestampBits = 36;
-constexpr uint32_t maxArgumentBytes = 2048;
 constexpr size_t maxPatternBytes = 4;
 
 /// Thrown to make the current call return `code`.

@@ -17,11 +17,14 @@ struct Gpu {
   bool hasF16 = true;
   uint32_t maxGroupSize = 512;
   uint32_t slmBytes = 64 << 10;
+  uint32_t maxGroups = UINT32_MAX;
+  uint32_t maxArgumentBytes = 2048;
   uint32_t spirvVersion = ZE_MAKE_VERSION(1, 2);
 };
 
 struct Settings {
   /// An Xe-HPC and an Xe-LP. An NPU and another vendor's GPU precede them.
+  /// Each has one sub-device.
   std::vector<Gpu> gpus = {{0x0BD5, {16, 32}, true}, {0x9A49, {8, 16, 32}}};
   uint32_t driverVersion = 1;
   uint64_t maxAllocationBytes = 1 << 20;
@@ -29,6 +32,8 @@ struct Settings {
   /// A kernel's own ceiling, which may be below the device's.
   uint32_t maxKernelGroupSize = 512;
   bool rejectsNativeBinaries = false;
+  /// Intel's driver describes their memory, and the specification says not to.
+  bool knowsOtherContexts = false;
 
   /// If false, launches are checked and ordered, but compute nothing.
   bool computes = true;

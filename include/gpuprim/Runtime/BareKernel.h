@@ -8,15 +8,17 @@
 
 namespace gpuprim::runtime {
 
-/// Copies share it, from any thread.
+/// It is built at its first launch. Copies share it, one thread at a time.
 class BareKernel {
 public:
-  static Result<BareKernel> load(const Device &device,
-                                 const bundle::KernelT &source);
+  /// `source` has been verified.
+  static Result<BareKernel> load(const Device &device, bundle::KernelT source);
 
-  /// Appends a launch to the device's own queue. Each argument is a word that
-  /// holds an integer, or a pointer, which is not checked.
-  Status launch(int64_t groups, std::span<const uint64_t> arguments) const;
+  /// Appends a launch to the device's own queue. `arguments` has a word for
+  /// each of the kernel's. The caller vouches that the pointers lie in
+  /// allocations of at most `largestAllocation` bytes, with room enough.
+  Status launch(int64_t groups, std::span<const uint64_t> arguments,
+                size_t largestAllocation) const;
 
 private:
   struct State;

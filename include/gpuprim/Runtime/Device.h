@@ -12,7 +12,7 @@
 
 namespace gpuprim::runtime {
 
-struct DeviceState;
+class DeviceState;
 struct FoundDevice;
 
 struct DeviceInfo {
@@ -31,6 +31,9 @@ struct DeviceInfo {
   std::vector<int64_t> subGroupSizes;
   int64_t maxGroupSize = 0;
   int64_t slmBytes = 0;
+  /// Of one launch; 0 if the driver does not say.
+  int64_t maxGroups = 0;
+  int64_t maxArgumentBytes = 0;
   /// The size of the last cache before memory; 0 if the driver does not say.
   int64_t cacheBytes = 0;
 };
@@ -66,12 +69,17 @@ enum class MemoryKind : uint8_t {
 class Allocation {
 public:
   Allocation() = default;
-  Buffer getBuffer() const { return {memory.get(), bytes}; }
+  Buffer getBuffer() const { return buffer; }
+
+  /// Stands in for the destructor of the only copy, and tells of a failure.
+  Status free() &&;
 
 private:
   friend class Device;
-  std::shared_ptr<void> memory;
-  int64_t bytes = 0;
+  struct Block;
+
+  std::shared_ptr<Block> block;
+  Buffer buffer;
 };
 
 struct DeviceOptions {

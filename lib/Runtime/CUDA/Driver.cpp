@@ -23,7 +23,7 @@ public:
   Status initialize(Context adopted);
 
   Result<void *> allocate(size_t bytes, MemoryKind kind) override;
-  void release(void *memory, MemoryKind kind) override;
+  Status release(void *memory, MemoryKind kind) override;
   Result<std::optional<MemoryRange>> locate(const void *pointer) override;
 
   Result<std::shared_ptr<Module>>
@@ -53,9 +53,10 @@ public:
     return api.cuMemcpyAsync(toAddress(destination), toAddress(source), bytes,
                              getStream(queue));
   }
-  Status enqueueFill(void *memory, uint8_t value, size_t bytes) override {
+  Status enqueueFill(void *memory, const uint8_t *value,
+                     size_t bytes) override {
     ContextScope scope = enter();
-    return api.cuMemsetD8Async(toAddress(memory), value, bytes,
+    return api.cuMemsetD8Async(toAddress(memory), *value, bytes,
                                ownStream.get());
   }
   Status synchronize() override {
@@ -138,12 +139,11 @@ Result<void *> CudaDriver::allocate(size_t bytes, MemoryKind kind) {
   return std::bit_cast<void *>(address);
 }
 
-void CudaDriver::release(void *memory, MemoryKind kind) {
+Status CudaDriver::release(void *memory, MemoryKind kind) {
   ContextScope scope = enter();
-  if (kind == MemoryKind::PinnedHost)
-    api.cuMemFreeHost.callUnchecked(memory);
-  else
-    api.cuMemFree.callUnchecked(toAddress(memory));
+  return kind == MemoryKind::PinnedHost
+             ? api.cuMemFreeHost.callEvenIfLost(memory)
+             : api.cuMemFree.callEvenIfLost(toAddress(memory));
 }
 
 Result<std::optional<MemoryRange>> CudaDriver::locate(const void *pointer) {

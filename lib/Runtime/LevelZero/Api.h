@@ -6,6 +6,8 @@
 
 #include <level_zero/ze_api.h>
 
+#include <algorithm>
+
 namespace gpuprim::runtime::level_zero {
 
 class Api : public Library {
@@ -66,10 +68,27 @@ private:
   ErrorKind classify(int64_t code) const override;
 };
 
+/// Calls `query` for the count, and again for items that start out as `blank`.
+template <typename Item, typename Query, typename... Owner>
+Result<std::vector<Item>> enumerate(const Item &blank, const Query &query,
+                                    Owner... owner) {
+  uint32_t count = 0;
+  GPUPRIM_TRY(query(owner..., &count, nullptr));
+  std::vector<Item> items(count, blank);
+  if (count != 0)
+    GPUPRIM_TRY(query(owner..., &count, items.data()));
+  items.resize(std::min<size_t>(count, items.size()));
+  return items;
+}
+
+Result<uint32_t> findComputeOrdinal(const Api &api, ze_device_handle_t device);
+
 /// What a driver needs to know of a device that discovery found.
 struct DeviceDetails {
   ze_driver_handle_t driver;
   ze_device_handle_t device;
+  /// It and those that it is a sub-device of, whose memory it reaches too.
+  std::vector<ze_device_handle_t> lineage;
   uint32_t computeOrdinal;
   uint32_t spirvVersion;
   uint64_t maxAllocationBytes;

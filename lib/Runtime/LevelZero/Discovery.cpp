@@ -7,20 +7,6 @@
 
 namespace gpuprim::runtime {
 namespace level_zero {
-namespace {
-
-/// Calls `query` for the count, and again for items that start out as `blank`.
-template <typename Item, typename Query, typename... Owner>
-Result<std::vector<Item>> enumerate(const Item &blank, const Query &query,
-                                    Owner... owner) {
-  uint32_t count = 0;
-  GPUPRIM_TRY(query(owner..., &count, nullptr));
-  std::vector<Item> items(count, blank);
-  if (count != 0)
-    GPUPRIM_TRY(query(owner..., &count, items.data()));
-  items.resize(std::min<size_t>(count, items.size()));
-  return items;
-}
 
 Result<uint32_t> findComputeOrdinal(const Api &api, ze_device_handle_t device) {
   auto groups = enumerate(
@@ -33,6 +19,11 @@ Result<uint32_t> findComputeOrdinal(const Api &api, ze_device_handle_t device) {
       return ordinal;
   return makeError("a GPU has no compute queue");
 }
+
+namespace {
+
+/// A device, then the one that it is a sub-device of, and so on.
+using Lineage = std::vector<ze_device_handle_t>;
 
 Result<bool> hasExtension(const Api &api, ze_driver_handle_t driver,
                           std::string_view name) {
@@ -48,8 +39,10 @@ Status readLimits(const Api &api, ze_device_handle_t device, DeviceInfo &info) {
   ze_device_compute_properties_t compute{
       ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
   GPUPRIM_TRY(api.zeDeviceGetComputeProperties(device, &compute));
-  info.subGroupSizes.assign(compute.subGroupSizes,
-                            compute.subGroupSizes + compute.numSubGroupSizes);
+  std::copy_n(compute.subGroupSizes,
+              std::min<size_t>(compute.numSubGroupSizes, ZE_SUBGROUPSIZE_COUNT),
+              std::back_inserter(info.subGroupSizes));
+  info.maxGroups = compute.maxGroupCountX;
   info.maxGroupSize =
       std::min(compute.maxTotalGroupSize, compute.maxGroupSizeX);
   info.slmBytes = compute.maxSharedLocalMemory;
@@ -71,8 +64,9 @@ Result<bool> isIntelGpu(const Api &api, ze_device_handle_t device) {
 }
 
 Result<FoundDevice> describeDevice(const Api &api, ze_driver_handle_t driver,
-                                   ze_device_handle_t device,
+                                   const Lineage &lineage,
                                    ze_context_handle_t context) {
+  ze_device_handle_t device = lineage.front();
   // With this type, timerResolution is in ticks a second.
   ze_device_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2};
   GPUPRIM_TRY(api.zeDeviceGetProperties(device, &properties));
@@ -86,7 +80,8 @@ Result<FoundDevice> describeDevice(const Api &api, ze_driver_handle_t driver,
                   .description = properties.name,
                   .target = std::string(getIntelTarget(properties.deviceId)),
                   .isGpu = true,
-                  .hasF64 = (modules.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0};
+                  .hasF64 = (modules.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0,
+                  .maxArgumentBytes = modules.maxArgumentsSize};
   GPUPRIM_TRY(readLimits(api, device, info));
   Result<uint32_t> ordinal = findComputeOrdinal(api, device);
   GPUPRIM_TRY(ordinal);
@@ -95,6 +90,7 @@ Result<FoundDevice> describeDevice(const Api &api, ze_driver_handle_t driver,
   GPUPRIM_TRY(canRelax);
   DeviceDetails details{.driver = driver,
                         .device = device,
+                        .lineage = lineage,
                         .computeOrdinal = *ordinal,
                         .spirvVersion = modules.spirvVersionSupported,
                         .maxAllocationBytes = properties.maxMemAllocSize,
@@ -113,7 +109,7 @@ Status addDevice(const Api &api, ze_driver_handle_t driver,
   GPUPRIM_TRY(isWanted);
   if (!*isWanted)
     return {};
-  Result<FoundDevice> found = describeDevice(api, driver, device, nullptr);
+  Result<FoundDevice> found = describeDevice(api, driver, {device}, nullptr);
   GPUPRIM_TRY(found);
   discovery.devices.push_back(std::move(*found));
   return {};
@@ -140,34 +136,43 @@ Result<std::vector<ze_driver_handle_t>> listDrivers(const Api &api) {
   return enumerate(ze_driver_handle_t{}, api.zeDriverGet);
 }
 
-/// Whether `wanted` is one of `devices`, or lies within one.
-Result<bool>
-includesDevice(const Api &api,
-               const Result<std::vector<ze_device_handle_t>> &devices,
-               ze_device_handle_t wanted) {
+/// Returns nothing unless `wanted` is one of `devices`, or lies within one.
+Result<Lineage>
+findLineage(const Api &api,
+            const Result<std::vector<ze_device_handle_t>> &devices,
+            ze_device_handle_t wanted) {
   GPUPRIM_TRY(devices);
   if (std::ranges::count(*devices, wanted) != 0)
-    return true;
+    return Lineage{wanted};
   for (ze_device_handle_t device : *devices) {
-    Result<bool> found = includesDevice(
+    Result<Lineage> lineage = findLineage(
         api, enumerate(ze_device_handle_t{}, api.zeDeviceGetSubDevices, device),
         wanted);
-    if (!found || *found)
-      return found;
+    GPUPRIM_TRY(lineage);
+    if (!lineage->empty()) {
+      lineage->push_back(device);
+      return lineage;
+    }
   }
-  return false;
+  return Lineage();
 }
 
-Result<ze_driver_handle_t> findDriverOf(const Api &api,
-                                        ze_device_handle_t device) {
+Result<FoundDevice> describeAdopted(const Api &api, ze_context_handle_t context,
+                                    ze_device_handle_t device) {
   auto drivers = listDrivers(api);
   GPUPRIM_TRY(drivers);
   for (ze_driver_handle_t driver : *drivers) {
-    Result<bool> found = includesDevice(
+    Result<Lineage> lineage = findLineage(
         api, enumerate(ze_device_handle_t{}, api.zeDeviceGet, driver), device);
-    GPUPRIM_TRY(found);
-    if (*found)
-      return driver;
+    GPUPRIM_TRY(lineage);
+    if (lineage->empty())
+      continue;
+    Result<bool> isWanted = isIntelGpu(api, device);
+    GPUPRIM_TRY(isWanted);
+    if (!*isWanted)
+      return makeError("the device is not an Intel GPU")
+          .as(ErrorKind::Unsupported);
+    return describeDevice(api, driver, *lineage, context);
   }
   return makeError("no Level Zero driver has this device")
       .as(ErrorKind::NotFound);
@@ -177,17 +182,9 @@ Result<ze_driver_handle_t> findDriverOf(const Api &api,
 } // namespace level_zero
 
 Result<FoundDevice> describeLevelZeroDevice(void *context, void *device) {
-  level_zero::Api api;
-  auto *handle = static_cast<ze_device_handle_t>(device);
-  Result<ze_driver_handle_t> driver = level_zero::findDriverOf(api, handle);
-  GPUPRIM_TRY(driver);
-  Result<bool> isWanted = level_zero::isIntelGpu(api, handle);
-  GPUPRIM_TRY(isWanted);
-  if (!*isWanted)
-    return makeError("the device is not an Intel GPU")
-        .as(ErrorKind::Unsupported);
-  return level_zero::describeDevice(api, *driver, handle,
-                                    static_cast<ze_context_handle_t>(context));
+  return level_zero::describeAdopted(level_zero::Api(),
+                                     static_cast<ze_context_handle_t>(context),
+                                     static_cast<ze_device_handle_t>(device));
 }
 
 Status discoverLevelZeroDevices(Discovery &discovery) {

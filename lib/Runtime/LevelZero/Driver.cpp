@@ -3,16 +3,37 @@
 
 #include "LevelZero/Api.h"
 
+#include <algorithm>
 #include <mutex>
+#include <utility>
 
 namespace gpuprim::runtime::level_zero {
 namespace {
 
-constexpr uint64_t waitForever = UINT64_MAX;
+/// A wait that ends early has not failed: the work is still running.
+template <typename Handle>
+Status waitFor(const Entry<ze_result_t(Handle, uint64_t)> &synchronize,
+               const Owned<Handle> &handle) {
+  return synchronize.callWhile(ZE_RESULT_NOT_READY, handle.get(), UINT64_MAX);
+}
 
 ze_command_list_handle_t getList(const Queue &queue) {
   return static_cast<ze_command_list_handle_t>(queue.handle);
 }
+
+/// A regular list with a timestamp at each end, and a queue to run it.
+struct TimedRound {
+  void reset() {
+    queue.reset();
+    list.reset();
+    stamps.reset();
+  }
+
+  Owned<uint64_t *> stamps;
+  Owned<ze_command_list_handle_t> list;
+  Owned<ze_command_queue_handle_t> queue;
+  bool isRunning = false;
+};
 
 class LevelZeroDriver : public Driver {
 public:
@@ -21,8 +42,8 @@ public:
   Status initialize();
 
   Result<void *> allocate(size_t bytes, MemoryKind kind) override;
-  void release(void *memory, MemoryKind) override {
-    api.zeMemFree.callUnchecked(context.get(), memory);
+  Status release(void *memory, MemoryKind) override {
+    return api.zeMemFree.callEvenIfLost(context.get(), memory);
   }
   Result<std::optional<MemoryRange>> locate(const void *pointer) override;
 
@@ -42,10 +63,11 @@ public:
     return api.zeCommandListAppendMemoryCopy(
         getList(queue), destination, source, bytes, nullptr, 0, nullptr);
   }
-  Status enqueueFill(void *memory, uint8_t value, size_t bytes) override {
+  Status enqueueFill(void *memory, const uint8_t *value,
+                     size_t bytes) override {
     std::lock_guard lock(ownListMutex);
     GPUPRIM_TRY(appendBarrier(ownList.get()));
-    return api.zeCommandListAppendMemoryFill(ownList.get(), memory, &value, 1,
+    return api.zeCommandListAppendMemoryFill(ownList.get(), memory, value, 1,
                                              bytes, nullptr, 0, nullptr);
   }
   Status synchronize() override;
@@ -59,10 +81,13 @@ private:
     return queue.handle == ownList.get() ? std::unique_lock(ownListMutex)
                                          : std::unique_lock<std::mutex>();
   }
-  /// It has no wait events: with any, it would not wait for earlier commands.
-  Status appendBarrier(ze_command_list_handle_t list,
-                       ze_event_handle_t signal = nullptr) {
-    return api.zeCommandListAppendBarrier(list, signal, 0, nullptr);
+  /// Each command on the driver's own list comes after one of these.
+  Status appendBarrier(ze_command_list_handle_t list) {
+    // It has no wait events: with any, it would not wait for earlier commands.
+    GPUPRIM_TRY(api.zeCommandListAppendBarrier(list, nullptr, 0, nullptr));
+    if (list == ownList.get())
+      hasNewWork = true;
+    return {};
   }
   ze_command_queue_desc_t describeQueue() const {
     return {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
@@ -72,21 +97,29 @@ private:
   Status createContext();
   Status createIdleEvent();
   Status appendLaunches(std::span<const Launch> launches, const Queue &queue);
-  Result<Owned<ze_command_list_handle_t>>
-  recordRound(const EnqueueRound &enqueue, uint64_t *stamps);
+  /// Ends the waits that have begun, which a failure may have cut short.
+  Status finishWaits();
+  Status createRound();
+  Status recordRound(const EnqueueRound &enqueue);
 
   DeviceDetails details;
   Api api;
   Owned<ze_context_handle_t> context;
   Owned<ze_event_pool_handle_t> eventPool;
-  /// Guards the two members below. Waiting holds up no thread that appends.
-  std::mutex idleMutex;
+
+  /// Guards the three members below. Waiting holds up no thread that appends.
+  std::mutex waitMutex;
+  /// A barrier on the driver's own list signals it.
   Owned<ze_event_handle_t> idle;
-  /// Whether a barrier has signalled `idle`, or will.
-  bool isIdleUsed = false;
+  enum : uint8_t { Clear, Pending, Signalled } idleState = Clear;
+  TimedRound round;
+
+  /// Guards the two members below.
   std::mutex ownListMutex;
   /// An immediate list.
   Owned<ze_command_list_handle_t> ownList;
+  /// Whether it has commands after the last barrier that signals `idle`.
+  bool hasNewWork = false;
 };
 
 Status LevelZeroDriver::createContext() {
@@ -170,7 +203,8 @@ LevelZeroDriver::locate(const void *pointer) {
       api.zeMemGetAllocProperties(context.get(), pointer, &properties, &owner));
   if (properties.type == ZE_MEMORY_TYPE_UNKNOWN)
     return {std::nullopt};
-  if (properties.type == ZE_MEMORY_TYPE_DEVICE && owner != details.device)
+  if (properties.type == ZE_MEMORY_TYPE_DEVICE &&
+      std::ranges::count(details.lineage, owner) == 0)
     return makeError("it is in the memory of another device");
   void *base = nullptr;
   size_t bytes = 0;
@@ -225,74 +259,99 @@ Status LevelZeroDriver::submit(std::span<const Launch> launches,
   return queue.needsBarrierAfter ? appendBarrier(getList(queue)) : Status();
 }
 
-Status LevelZeroDriver::synchronize() {
-  std::lock_guard idleLock(idleMutex);
-  // The last wait may have failed, with its barrier still to come.
-  if (isIdleUsed) {
-    GPUPRIM_TRY(api.zeEventHostSynchronize(idle.get(), waitForever));
-    GPUPRIM_TRY(api.zeEventHostReset(idle.get()));
-    isIdleUsed = false;
+Status LevelZeroDriver::finishWaits() {
+  if (round.isRunning)
+    GPUPRIM_TRY(waitFor(api.zeCommandQueueSynchronize, round.queue));
+  round.isRunning = false;
+  if (idleState == Pending) {
+    GPUPRIM_TRY(waitFor(api.zeEventHostSynchronize, idle));
+    idleState = Signalled;
   }
-  std::unique_lock listLock(ownListMutex);
-  GPUPRIM_TRY(appendBarrier(ownList.get(), idle.get()));
-  listLock.unlock();
-  isIdleUsed = true;
-  return api.zeEventHostSynchronize(idle.get(), waitForever);
+  return api.isLost() ? api.describeLoss() : Status();
 }
 
-Result<Owned<ze_command_list_handle_t>>
-LevelZeroDriver::recordRound(const EnqueueRound &enqueue, uint64_t *stamps) {
-  ze_command_list_desc_t description{
+Status LevelZeroDriver::synchronize() {
+  std::lock_guard waitLock(waitMutex);
+  GPUPRIM_TRY(finishWaits());
+  round.reset();
+  std::unique_lock listLock(ownListMutex);
+  if (!hasNewWork)
+    return {};
+  if (idleState == Signalled)
+    GPUPRIM_TRY(api.zeEventHostReset(idle.get()));
+  idleState = Clear;
+  GPUPRIM_TRY(
+      api.zeCommandListAppendBarrier(ownList.get(), idle.get(), 0, nullptr));
+  idleState = Pending;
+  hasNewWork = false;
+  listLock.unlock();
+  return finishWaits();
+}
+
+Status LevelZeroDriver::createRound() {
+  Result<void *> memory =
+      allocate(2 * sizeof(uint64_t), MemoryKind::PinnedHost);
+  GPUPRIM_TRY(memory);
+  round.stamps = {static_cast<uint64_t *>(*memory), [this](uint64_t *stamps) {
+                    api.zeMemFree.callUnchecked(context.get(), stamps);
+                  }};
+  std::fill_n(round.stamps.get(), 2, 0);
+
+  ze_command_list_desc_t listDescription{
       .stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
       .commandQueueGroupOrdinal = details.computeOrdinal};
   ze_command_list_handle_t list = nullptr;
   GPUPRIM_TRY(api.zeCommandListCreate(context.get(), details.device,
-                                      &description, &list));
-  Owned<ze_command_list_handle_t> owner = api.zeCommandListDestroy.own(list);
-  GPUPRIM_TRY(api.zeCommandListAppendWriteGlobalTimestamp(list, &stamps[0],
-                                                          nullptr, 0, nullptr));
+                                      &listDescription, &list));
+  round.list = api.zeCommandListDestroy.own(list);
+
+  ze_command_queue_desc_t queueDescription = describeQueue();
+  ze_command_queue_handle_t queue = nullptr;
+  GPUPRIM_TRY(api.zeCommandQueueCreate(context.get(), details.device,
+                                       &queueDescription, &queue));
+  round.queue = api.zeCommandQueueDestroy.own(queue);
+  return {};
+}
+
+Status LevelZeroDriver::recordRound(const EnqueueRound &enqueue) {
+  ze_command_list_handle_t list = round.list.get();
+  auto appendStamp = [&](size_t index) {
+    return api.zeCommandListAppendWriteGlobalTimestamp(
+        list, round.stamps.get() + index, nullptr, 0, nullptr);
+  };
+  GPUPRIM_TRY(appendStamp(0));
   GPUPRIM_TRY(enqueue({list}));
   GPUPRIM_TRY(appendBarrier(list));
-  GPUPRIM_TRY(api.zeCommandListAppendWriteGlobalTimestamp(list, &stamps[1],
-                                                          nullptr, 0, nullptr));
+  GPUPRIM_TRY(appendStamp(1));
   GPUPRIM_TRY(appendBarrier(list));
-  GPUPRIM_TRY(api.zeCommandListClose(list));
-  return owner;
+  return api.zeCommandListClose(list);
 }
 
 Result<std::vector<double>>
 LevelZeroDriver::timeRounds(const EnqueueRound &enqueue, int rounds) {
   if (details.ticksPerSecond == 0)
     return makeError("the driver does not know the rate of the device's timer");
-  Result<void *> memory =
-      allocate(2 * sizeof(uint64_t), MemoryKind::PinnedHost);
-  GPUPRIM_TRY(memory);
-  Owned<void *> memoryOwner(
-      *memory, [this](void *owned) { release(owned, MemoryKind::PinnedHost); });
-  auto *stamps = static_cast<uint64_t *>(*memory);
-  stamps[0] = stamps[1] = 0;
-  auto recorded = recordRound(enqueue, stamps);
-  GPUPRIM_TRY(recorded);
+  std::lock_guard waitLock(waitMutex);
+  GPUPRIM_TRY(finishWaits());
+  round.reset();
+  GPUPRIM_TRY(createRound());
+  GPUPRIM_TRY(recordRound(enqueue));
 
-  ze_command_queue_desc_t description = describeQueue();
-  ze_command_queue_handle_t queue = nullptr;
-  GPUPRIM_TRY(api.zeCommandQueueCreate(context.get(), details.device,
-                                       &description, &queue));
-  Owned<ze_command_queue_handle_t> queueOwner =
-      api.zeCommandQueueDestroy.own(queue);
   uint64_t mask = details.timestampBits >= 64
                       ? UINT64_MAX
                       : (uint64_t{1} << details.timestampBits) - 1;
-  ze_command_list_handle_t commands = recorded->get();
+  const uint64_t *stamps = round.stamps.get();
+  ze_command_list_handle_t list = round.list.get();
   std::vector<double> seconds;
-  for (int round = 0; round < rounds; ++round) {
-    GPUPRIM_TRY(
-        api.zeCommandQueueExecuteCommandLists(queue, 1, &commands, nullptr));
-    GPUPRIM_TRY(waitStubbornly(
-        [&] { return api.zeCommandQueueSynchronize(queue, waitForever); }));
+  while (std::cmp_less(seconds.size(), rounds)) {
+    GPUPRIM_TRY(api.zeCommandQueueExecuteCommandLists(round.queue.get(), 1,
+                                                      &list, nullptr));
+    round.isRunning = true;
+    GPUPRIM_TRY(finishWaits());
     seconds.push_back(static_cast<double>((stamps[1] - stamps[0]) & mask) /
                       static_cast<double>(details.ticksPerSecond));
   }
+  round.reset();
   return seconds;
 }
 

@@ -9,14 +9,17 @@ namespace {
 
 struct LevelZeroKernel : Kernel {
   LevelZeroKernel(std::shared_ptr<const Module> module, const Api &api,
-                  ze_kernel_handle_t handle)
-      : Kernel(std::move(module)), api(api),
-        handle(api.zeKernelDestroy.own(handle)) {}
+                  Owned<ze_kernel_handle_t> handle)
+      : Kernel(std::move(module)), api(api), handle(std::move(handle)) {}
 
   Status setArguments(std::span<const uint64_t> words) override {
-    for (uint32_t i = 0; i < words.size(); ++i)
-      GPUPRIM_TRY(api.zeKernelSetArgumentValue(
-          handle.get(), i, module->getArgumentSize(i), &words[i]));
+    for (uint32_t i = 0; i < words.size(); ++i) {
+      bundle::ArgumentKind kind = module->source.arguments[i];
+      // A null pointer is passed as no value, not as the address of a null.
+      bool isNull = kind == bundle::ArgumentKind::Pointer && words[i] == 0;
+      GPUPRIM_TRY(api.zeKernelSetArgumentValue(handle.get(), i, getSize(kind),
+                                               isNull ? nullptr : &words[i]));
+    }
     return {};
   }
 
@@ -60,8 +63,8 @@ Result<std::unique_ptr<Kernel>> LevelZeroModule::createKernel() const {
                                .pKernelName = source.name.c_str()};
   ze_kernel_handle_t created = nullptr;
   GPUPRIM_TRY(api.zeKernelCreate(handle.get(), &description, &created));
-  auto kernel =
-      std::make_unique<LevelZeroKernel>(shared_from_this(), api, created);
+  auto kernel = std::make_unique<LevelZeroKernel>(
+      shared_from_this(), api, api.zeKernelDestroy.own(created));
   GPUPRIM_TRY(api.zeKernelSetGroupSize(created, source.groupSize, 1, 1));
   GPUPRIM_TRY(checkProperties(created));
   return {std::move(kernel)};

@@ -79,6 +79,7 @@ DeviceInfo readInfo(const DeviceQuery &query) {
   info.subGroupSizes.assign(sizes.begin(), sizes.end());
   info.maxGroupSize = query.get<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
   info.slmBytes = query.get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);
+  info.maxArgumentBytes = query.get<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE);
   info.cacheBytes = query.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
   return info;
 }

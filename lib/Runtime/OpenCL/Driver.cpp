@@ -21,8 +21,8 @@ public:
   Status initialize();
 
   Result<void *> allocate(size_t bytes, MemoryKind kind) override;
-  void release(void *memory, MemoryKind) override {
-    memoryApi.clMemFreeINTEL.callUnchecked(context.get(), memory);
+  Status release(void *memory, MemoryKind) override {
+    return memoryApi.clMemFreeINTEL.callEvenIfLost(context.get(), memory);
   }
   Result<std::optional<MemoryRange>> locate(const void *pointer) override;
 
@@ -45,8 +45,9 @@ public:
                                           destination, source, bytes, 0,
                                           nullptr, nullptr);
   }
-  Status enqueueFill(void *memory, uint8_t value, size_t bytes) override {
-    return memoryApi.clEnqueueMemFillINTEL(ownQueue.get(), memory, &value, 1,
+  Status enqueueFill(void *memory, const uint8_t *value,
+                     size_t bytes) override {
+    return memoryApi.clEnqueueMemFillINTEL(ownQueue.get(), memory, value, 1,
                                            bytes, 0, nullptr, nullptr);
   }
   Status synchronize() override { return api.clFinish(ownQueue.get()); }

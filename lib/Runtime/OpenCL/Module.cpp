@@ -11,9 +11,9 @@ namespace {
 
 struct OpenClKernel : Kernel {
   OpenClKernel(std::shared_ptr<const Module> module,
-               const BuildContext &builder, cl_kernel handle)
-      : Kernel(std::move(module)), builder(builder),
-        handle(builder.api.clReleaseKernel.own(handle)) {}
+               const BuildContext &builder, Owned<cl_kernel> handle)
+      : Kernel(std::move(module)), builder(builder), handle(std::move(handle)) {
+  }
 
   Status setArguments(std::span<const uint64_t> words) override {
     for (cl_uint i = 0; i < words.size(); ++i) {
@@ -22,7 +22,7 @@ struct OpenClKernel : Kernel {
             handle.get(), i, std::bit_cast<void *>(words[i])));
       else
         GPUPRIM_TRY(builder.api.clSetKernelArg(
-            handle.get(), i, module->getArgumentSize(i), &words[i]));
+            handle.get(), i, getSize(module->source.arguments[i]), &words[i]));
     }
     return {};
   }
@@ -41,8 +41,8 @@ public:
     Result<cl_kernel> handle =
         builder.api.clCreateKernel.create(program.get(), source.name.c_str());
     GPUPRIM_TRY(handle);
-    return {
-        std::make_unique<OpenClKernel>(shared_from_this(), builder, *handle)};
+    return {std::make_unique<OpenClKernel>(
+        shared_from_this(), builder, builder.api.clReleaseKernel.own(*handle))};
   }
   Result<std::vector<uint8_t>> getNativeCode() const override;
 
