@@ -42,7 +42,7 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/gpuprim
 if(GPUPRIM_BUILD_COMPILER)
   install_binaries(Compiler GPUPrimCompilerC EXPORT GPUPrimCompilerTargets)
 
-  set(archives GPUPrimOps)
+  set(archives)
   collect_archives(GPUPrimCompiler)
   install_binaries(Development ${archives} EXPORT GPUPrimPipelineTargets)
   install(FILES cmake/GPUPrimMLIR.cmake DESTINATION ${package_folder}

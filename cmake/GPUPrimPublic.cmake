@@ -24,14 +24,10 @@ if(GPUPRIM_BUILD_COMPILER)
 
   gpuprim_publish(Pipeline GPUPrimCompiler gpuprim Pipeline.h Registration.h)
 
-  # A target apart, so that only users of these headers are moved to C++20.
-  add_library(GPUPrimOps INTERFACE)
-  target_link_libraries(GPUPrimOps INTERFACE GPUPrimDialect)
-  target_compile_features(GPUPrimOps INTERFACE cxx_std_20)
-  gpuprim_publish(Dialect GPUPrimOps gpuprim
+  gpuprim_publish(Dialect GPUPrimDialect gpuprim
     Dialect/IR/Attributes.h Dialect/IR/Attributes.h.inc
     Dialect/IR/Dialect.h Dialect/IR/Dialect.h.inc
     Dialect/IR/Enums.h Dialect/IR/Enums.h.inc
     Dialect/IR/PrimitiveOps.h Dialect/IR/PrimitiveOps.h.inc
-    Layout/Layout.h Support/Result.h)
+    Layout/Compensation.h)
 endif()

@@ -75,11 +75,4 @@ bool haveSamePlacement(const Layout &lhs, const Layout &rhs, ShapeRef shape) {
          getDigits(lhs, shape) == getDigits(rhs, shape);
 }
 
-bool areEquivalent(const Layout &lhs, const Layout &rhs, ShapeRef shape) {
-  constexpr int kByteBits = 8;
-  return lhs.isView() == rhs.isView() && lhs.compensation == rhs.compensation &&
-         haveSamePlacement(lhs, rhs, shape) &&
-         lhs.getByteSize(shape, kByteBits) == rhs.getByteSize(shape, kByteBits);
-}
-
 } // namespace gpuprim

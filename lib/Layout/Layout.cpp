@@ -1,6 +1,7 @@
 // Addresses and sizes of a layout, given a shape.
 #include "gpuprim/Layout/Layout.h"
 
+#include "gpuprim/Layout/Addressing.h"
 #include "gpuprim/Support/Checked.h"
 
 #include <algorithm>
@@ -10,64 +11,68 @@ namespace gpuprim {
 
 namespace {
 
-int64_t multiply(int64_t lhs, int64_t rhs) {
-  if (lhs == 0 || rhs == 0)
-    return 0;
-  return lhs == kDynamic || rhs == kDynamic ? kDynamic : lhs * rhs;
+/// An integer, or kDynamic, as is then all that depends on it.
+struct StaticSize {
+  StaticSize(int64_t value = 0) : value(value) {}
+
+  template <typename Operation>
+  static StaticSize apply(StaticSize lhs, StaticSize rhs, Operation operation) {
+    return lhs.value == kDynamic || rhs.value == kDynamic
+               ? kDynamic
+               : int64_t{operation(lhs.value, rhs.value)};
+  }
+
+  friend StaticSize operator+(StaticSize lhs, StaticSize rhs) {
+    return apply(lhs, rhs, std::plus());
+  }
+  friend StaticSize operator*(StaticSize lhs, StaticSize rhs) {
+    return lhs.value == 0 || rhs.value == 0
+               ? 0
+               : apply(lhs, rhs, std::multiplies());
+  }
+  friend StaticSize maximum(StaticSize lhs, StaticSize rhs) {
+    return apply(lhs, rhs, std::ranges::max);
+  }
+  friend StaticSize floorDiv(StaticSize lhs, StaticSize rhs) {
+    return apply(lhs, rhs, std::divides());
+  }
+  friend StaticSize floorMod(StaticSize lhs, StaticSize rhs) {
+    return apply(lhs, rhs, std::modulus());
+  }
+  friend StaticSize ceilDiv(StaticSize lhs, int64_t rhs) {
+    return lhs.value == kDynamic ? kDynamic : ceilDiv(lhs.value, rhs);
+  }
+  friend StaticSize isBelow(StaticSize lhs, StaticSize rhs) {
+    return apply(lhs, rhs, std::less());
+  }
+
+  int64_t value;
+};
+
+using StaticAddressing = Addressing<StaticSize>;
+
+StaticAddressing getAddressing(const Layout &layout, ShapeRef shape) {
+  return {layout,
+          {shape.begin(), shape.end()},
+          {layout.strides.begin(), layout.strides.end()},
+          layout.offset.value_or(0)};
 }
 
-int64_t add(int64_t lhs, int64_t rhs) {
-  return lhs == kDynamic || rhs == kDynamic ? kDynamic : lhs + rhs;
-}
-
-int64_t maximum(int64_t lhs, int64_t rhs) {
-  return lhs == kDynamic || rhs == kDynamic ? kDynamic : std::max(lhs, rhs);
-}
-
-int64_t divideUp(int64_t value, int64_t divisor) {
-  return value == kDynamic ? kDynamic : ceilDiv(value, divisor);
-}
-
-int64_t product(ShapeRef values) {
-  return std::accumulate(values.begin(), values.end(), int64_t{1}, multiply);
+std::vector<int64_t> getValues(const std::vector<StaticSize> &sizes) {
+  std::vector<int64_t> values(sizes.size());
+  std::ranges::transform(sizes, values.begin(), &StaticSize::value);
+  return values;
 }
 
 bool contains(ShapeRef values, int64_t value) {
   return std::ranges::find(values, value) != values.end();
 }
 
-int64_t toBytes(int64_t elements, int elementBits) {
-  return divideUp(multiply(elements, elementBits), 8);
-}
-
-/// One past the offset of the last element, or of the padding that it owns.
-int64_t getAddressedEnd(const Layout &layout, ShapeRef shape) {
+/// An empty tensor takes no room, and one with a `?` extent may be empty.
+StaticSize unlessEmpty(ShapeRef shape, StaticSize size) {
   if (contains(shape, 0))
     return 0;
-  std::vector<int64_t> last =
-      layout.isView() ? std::vector<int64_t>(shape.begin(), shape.end())
-                      : layout.getPaddedShape(shape);
-  for (int64_t &index : last)
-    index = add(index, -1);
-  return add(layout.getElementOffset(shape, last), 1);
-}
-
-/// The elements that oneDNN sets aside for the data.
-int64_t getDataElements(const Layout &layout, ShapeRef shape) {
-  if (layout.strides.empty() || contains(shape, 0))
-    return product(layout.getPaddedShape(shape));
-  std::vector<int64_t> outer = layout.getOuterShape(shape);
-  bool isRNN = !layout.compensation.empty() &&
-               layout.compensation.front().kind == CompensationKind::RNN;
-  int64_t addressed = layout.getBlockVolume();
-  int64_t spanned = 0;
-  for (int dim = 0; dim < layout.getRank(); ++dim) {
-    int64_t stride = layout.strides[dim];
-    addressed = add(addressed, multiply(add(outer[dim], -1), stride));
-    if (outer[dim] != 1 || (isRNN && dim == 0))
-      spanned = maximum(spanned, multiply(outer[dim], stride));
-  }
-  return maximum(addressed, spanned);
+  return contains(shape, kDynamic) ? kDynamic : size;
 }
 
 } // namespace
@@ -98,60 +103,44 @@ int64_t Layout::getBlockVolume() const {
 }
 
 std::vector<int64_t> Layout::getOuterShape(ShapeRef shape) const {
+  StaticAddressing addressing = getAddressing(*this, shape);
   std::vector<int64_t> outer(shape.size());
   for (int dim = 0; dim < getRank(); ++dim)
-    outer[dim] = divideUp(shape[dim], getBlockSize(dim));
+    outer[dim] = addressing.getOuterExtent(dim).value;
   return outer;
 }
 
 std::vector<int64_t> Layout::getPaddedShape(ShapeRef shape) const {
-  std::vector<int64_t> padded = getOuterShape(shape);
-  for (const InnerBlock &block : blocks)
-    padded[block.dim] = multiply(padded[block.dim], block.size);
+  StaticAddressing addressing = getAddressing(*this, shape);
+  std::vector<int64_t> padded(shape.size());
+  for (int dim = 0; dim < getRank(); ++dim)
+    padded[dim] = addressing.getPaddedExtent(dim).value;
   return padded;
 }
 
 std::vector<int64_t> Layout::getStrides(ShapeRef shape) const {
-  if (!strides.empty())
-    return strides;
-  std::vector<int64_t> outer = getOuterShape(shape);
-  std::vector<int64_t> dense(shape.size());
-  int64_t step = getBlockVolume();
-  for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
-    dense[*dim] = step;
-    step = multiply(step, maximum(outer[*dim], 1));
-  }
-  return dense;
+  return getValues(getAddressing(*this, shape).getStrides());
 }
 
 int64_t Layout::getElementOffset(ShapeRef shape, ShapeRef index) const {
-  if (contains(index, kDynamic))
-    return kDynamic;
-  std::vector<int64_t> rest(index.begin(), index.end());
-  int64_t position = offset.value_or(0);
-  int64_t step = 1;
-  for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
-    position = add(position, (rest[block->dim] % block->size) * step);
-    rest[block->dim] /= block->size;
-    step *= block->size;
-  }
-  std::vector<int64_t> outerStrides = getStrides(shape);
-  for (int dim = 0; dim < getRank(); ++dim)
-    position = add(position, multiply(rest[dim], outerStrides[dim]));
-  return position;
+  return getAddressing(*this, shape)
+      .getAddress({index.begin(), index.end()})
+      .value;
 }
 
 bool Layout::mayHaveGaps(ShapeRef shape) const {
-  if (isView())
+  if (isView() || repeatsElements(shape))
     return true;
-  if (strides.empty())
+  if (strides.empty() || contains(shape, 0))
     return false;
-  int64_t elements = getDataElements(*this, shape);
-  return elements == kDynamic || elements != product(getPaddedShape(shape));
+  StaticAddressing addressing = getAddressing(*this, shape);
+  int64_t elements = unlessEmpty(shape, addressing.getDataElements()).value;
+  addressing.strides.clear();
+  return elements == kDynamic || elements != addressing.getPaddedEnd().value;
 }
 
 bool Layout::repeatsElements(ShapeRef shape) const {
-  if (contains(shape, 0))
+  if (!contains(strides, 0) || contains(shape, 0))
     return false;
   std::vector<int64_t> outer = getOuterShape(shape);
   for (size_t dim = 0; dim < strides.size(); ++dim)
@@ -161,53 +150,32 @@ bool Layout::repeatsElements(ShapeRef shape) const {
 }
 
 int64_t Layout::getByteSize(ShapeRef shape, int elementBits) const {
-  if (compensation.empty() || contains(shape, 0))
-    return toBytes(getDataElements(*this, shape), elementBits);
-  return getTrailerOffset(shape, compensation.size());
+  if (!compensation.empty())
+    return getRequiredBytes(shape, elementBits);
+  StaticSize elements = getAddressing(*this, shape).getDataElements();
+  return toBytes(unlessEmpty(shape, elements), elementBits).value;
 }
 
 int64_t Layout::getRequiredBytes(ShapeRef shape, int elementBits) const {
-  if (!compensation.empty())
-    return getByteSize(shape, elementBits);
-  return toBytes(getAddressedEnd(*this, shape), elementBits);
+  StaticSize elements = getAddressing(*this, shape).getRequiredElements();
+  return toBytes(unlessEmpty(shape, elements), elementBits).value;
 }
 
 int64_t Layout::getTrailerOffset(ShapeRef shape, size_t trailer) const {
-  int64_t entries =
-      divideUp(getDataElements(*this, shape), Compensation::kEntryBytes);
-  for (size_t earlier = 0; earlier < trailer; ++earlier)
-    entries = add(entries, getTrailerLength(shape, earlier));
-  return multiply(entries, Compensation::kEntryBytes);
+  StaticSize bytes = getAddressing(*this, shape).getTrailerOffset(trailer);
+  return unlessEmpty(shape, bytes).value;
 }
 
 int64_t Layout::getTrailerLength(ShapeRef shape, size_t trailer) const {
-  if (contains(shape, 0))
-    return 0;
-  std::vector<int64_t> padded = getPaddedShape(shape);
-  int64_t length = 1;
-  for (int dim = 0; dim < getRank(); ++dim)
-    if (compensation[trailer].keepsDim(dim))
-      length = multiply(length, padded[dim]);
-  return length;
+  StaticSize length = getAddressing(*this, shape).getTrailerLength(trailer);
+  return unlessEmpty(shape, length).value;
 }
 
-std::vector<int64_t> Layout::getPhysicalShape(ShapeRef shape,
-                                              int elementBits) const {
-  if (isView())
-    return {getAddressedEnd(*this, shape)};
-  if (!compensation.empty())
-    return {
-        divideUp(multiply(getByteSize(shape, elementBits), 8), elementBits)};
-  if (!strides.empty())
-    return {getDataElements(*this, shape)};
-  std::vector<int64_t> outer = getOuterShape(shape);
-  std::vector<int64_t> physical;
-  physical.reserve(order.size() + blocks.size());
-  for (int dim : order)
-    physical.push_back(outer[dim]);
-  for (const InnerBlock &block : blocks)
-    physical.push_back(block.size);
-  return physical;
+std::vector<int64_t> Layout::getPhysicalShape(ShapeRef shape) const {
+  StaticAddressing addressing = getAddressing(*this, shape);
+  if (isDense())
+    return getValues(addressing.getDigitExtents());
+  return {unlessEmpty(shape, addressing.getPhysicalLength()).value};
 }
 
 } // namespace gpuprim

@@ -71,15 +71,16 @@ Status verifyCompensation(const Layout &layout) {
 Status verifySize(const Layout &layout, ShapeRef shape) {
   std::vector<int64_t> outer = layout.getOuterShape(shape);
   int64_t dense = layout.getBlockVolume();
-  int64_t end =
-      std::clamp<int64_t>(layout.offset.value_or(0), 0, kMaxElements + 1);
+  int64_t strided = 0;
   for (int dim = 0; dim < layout.getRank(); ++dim) {
     int64_t extent = std::max<int64_t>(outer[dim], 1);
     dense = saturatingMul(dense, extent);
     if (!layout.strides.empty())
-      end += saturatingMul(extent, std::max<int64_t>(layout.strides[dim], 0));
+      strided +=
+          saturatingMul(extent, std::max<int64_t>(layout.strides[dim], 0));
   }
-  if (std::max(dense, end) > kMaxElements)
+  int64_t offset = std::max<int64_t>(layout.offset.value_or(0), 0);
+  if (offset > kMaxElements - std::max(dense, strided))
     return makeError("the tensor is too large: it spans over 2^56 elements");
   return {};
 }

@@ -45,7 +45,7 @@ Access makeAccess(const PlacedTensor &tensor, std::span<const IndexExpr> index);
 
 IndexExpr getPaddedExtent(const PlacedTensor &tensor, int dim);
 
-/// The symbolic form of `Layout::getTrailerOffset`.
+/// In bytes.
 IndexExpr getTrailerOffset(const PlacedTensor &tensor, size_t trailer);
 
 } // namespace gpuprim

@@ -41,8 +41,7 @@ void expectSizesOf(const Layout &layout, const std::string &attribute,
     ASSERT_TRUE(plan) << plan.error().message;
     SCOPED_TRACE(attribute + testing::PrintToString(dims));
     EXPECT_EQ(plan->arguments[0].bytes, layout.getRequiredBytes(dims, bits));
-    EXPECT_EQ(plan->arguments[0].physicalShape,
-              layout.getPhysicalShape(dims, bits));
+    EXPECT_EQ(plan->arguments[0].physicalShape, layout.getPhysicalShape(dims));
   }
 }
 

@@ -87,7 +87,7 @@ TEST(Layout, NestedBlocks) {
   EXPECT_EQ(layout.getPaddedShape(shape), (Shape{32, 32, 2, 3}));
   EXPECT_EQ(layout.getByteSize(shape, 8), 6144);
   EXPECT_EQ(layout.getElementOffset(shape, Shape{16, 3, 1, 2}), 4385);
-  EXPECT_EQ(layout.getPhysicalShape(shape, 8), (Shape{2, 2, 2, 3, 8, 16, 2}));
+  EXPECT_EQ(layout.getPhysicalShape(shape), (Shape{2, 2, 2, 3, 8, 16, 2}));
 }
 
 TEST(Layout, StridedSizeCountsTheLastGap) {
@@ -97,6 +97,7 @@ TEST(Layout, StridedSizeCountsTheLastGap) {
   EXPECT_TRUE(layout.mayHaveGaps(Shape{2, 3}));
   EXPECT_FALSE(layout.mayHaveGaps(Shape{1, 1}));
   EXPECT_FALSE(parse("ab", {1, 2}).mayHaveGaps(Shape{2, 3}));
+  EXPECT_TRUE(parse("ab", {0, 2}).mayHaveGaps(Shape{2, 2}));
 }
 
 TEST(Layout, ViewOwnsNoPadding) {
@@ -135,6 +136,9 @@ TEST(Layout, StridesMustNotOverlapOrOverflow) {
   EXPECT_FALSE(parse("ab", {INT64_MAX, 1}).verify(Shape{3, 3}, 8));
   EXPECT_FALSE(parse("a", {}, INT64_MAX).verify(Shape{3}, 8));
   EXPECT_FALSE(parse("A8a").verify(Shape{INT64_MAX}, 8));
+  constexpr int64_t most = int64_t{1} << 56;
+  EXPECT_FALSE(parse("a", {}, most).verify(Shape{most}, 64));
+  EXPECT_EQ(parse("a", {}, most - 3).getRequiredBytes(Shape{3}, 64), most * 8);
   EXPECT_TRUE(parse("ab", {5, 2}).verify(Shape{2, 3}, 8));
   EXPECT_TRUE(parse("ab", {0, 1}).verify(Shape{2, 3}, 8));
   EXPECT_TRUE(parse("ab", {0, 1}).repeatsElements(Shape{2, 3}));
@@ -173,14 +177,16 @@ TEST(Trailer, PaddedRNNWeights) {
 }
 
 TEST(Equivalence, SeesThroughSpelling) {
-  EXPECT_TRUE(areEquivalent(parse("ab"), parse("aB4b"), Shape{kDynamic, 8}));
-  EXPECT_TRUE(areEquivalent(parse("ba"), parse("ab", {1, 2}), Shape{2, 3}));
-  EXPECT_TRUE(areEquivalent(parse("nchw"), parse("nhwc"), Shape{2, 1, 3, 3}));
-  EXPECT_FALSE(areEquivalent(parse("ab"), parse("aB4b"), Shape{1, 3}));
-  EXPECT_FALSE(areEquivalent(parse("ab"), parse("aB4b"), Shape{2, kDynamic}));
+  EXPECT_TRUE(
+      haveSamePlacement(parse("ab"), parse("aB4b"), Shape{kDynamic, 8}));
+  EXPECT_TRUE(haveSamePlacement(parse("ba"), parse("ab", {1, 2}), Shape{2, 3}));
+  EXPECT_TRUE(
+      haveSamePlacement(parse("nchw"), parse("nhwc"), Shape{2, 1, 3, 3}));
+  EXPECT_FALSE(haveSamePlacement(parse("ab"), parse("aB4b"), Shape{1, 3}));
   EXPECT_FALSE(
-      areEquivalent(parse("ab"), parse("ba"), Shape{kDynamic, kDynamic}));
-  EXPECT_FALSE(areEquivalent(parse("a"), parse("a", {}, 0), Shape{4}));
+      haveSamePlacement(parse("ab"), parse("aB4b"), Shape{2, kDynamic}));
+  EXPECT_FALSE(
+      haveSamePlacement(parse("ab"), parse("ba"), Shape{kDynamic, kDynamic}));
   EXPECT_TRUE(haveSamePlacement(parse("a"), parse("a", {}, 0), Shape{4}));
   Layout unknown = parse("a", {kDynamic});
   EXPECT_FALSE(haveSamePlacement(unknown, unknown, Shape{4}));
@@ -220,7 +226,7 @@ TEST_P(RandomLayouts, EquivalenceAgreesWithEveryOffset) {
     bool same =
         padded == rhs.getPaddedShape(shape) &&
         getOffsets(lhs, shape, padded) == getOffsets(rhs, shape, padded);
-    EXPECT_EQ(areEquivalent(lhs, rhs, shape), same)
+    EXPECT_EQ(haveSamePlacement(lhs, rhs, shape), same)
         << lhs.getTag() << " " << rhs.getTag();
   }
 }

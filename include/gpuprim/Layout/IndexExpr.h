@@ -116,6 +116,9 @@ IndexExpr floorDiv(const IndexExpr &value, const IndexExpr &divisor);
 IndexExpr ceilDiv(const IndexExpr &value, const IndexExpr &divisor);
 IndexExpr floorMod(const IndexExpr &value, const IndexExpr &divisor);
 IndexExpr minimum(const IndexExpr &lhs, const IndexExpr &rhs);
+inline IndexExpr maximum(const IndexExpr &lhs, const IndexExpr &rhs) {
+  return lhs + rhs - minimum(lhs, rhs);
+}
 IndexExpr isAtMost(const IndexExpr &lhs, const IndexExpr &rhs);
 inline IndexExpr isBelow(const IndexExpr &lhs, const IndexExpr &rhs) {
   return isAtMost(lhs + 1, rhs);

@@ -2,6 +2,7 @@
 // the tensor's shape. It mirrors oneDNN's blocked memory descriptor.
 #pragma once
 
+#include "gpuprim/Layout/Compensation.h"
 #include "gpuprim/Support/Result.h"
 
 #include <cstdint>
@@ -29,25 +30,6 @@ struct InnerBlock {
   int64_t size = 1;
 
   bool operator==(const InnerBlock &) const = default;
-};
-
-/// What a trailer holds, given the sum S of the stored i8 values.
-enum class CompensationKind : uint8_t {
-  S8S8,      ///< -128 * S, as i32.
-  ZeroPoint, ///< -S, as i32.
-  RNN,       ///< S, as f32.
-};
-
-/// An array that follows the data. It is row-major over the padded dims in
-/// `mask`, and each entry sums over all other dims.
-struct Compensation {
-  static constexpr int64_t kEntryBytes = 4;
-
-  CompensationKind kind = CompensationKind::S8S8;
-  uint32_t mask = 0;
-
-  bool keepsDim(int dim) const { return ((mask >> dim) & 1U) != 0; }
-  bool operator==(const Compensation &) const = default;
 };
 
 /// `aBc4b` on a 2x6x3 tensor splits b into an outer digit of extent 2 and a
@@ -78,7 +60,7 @@ struct Layout {
   /// The letter tag of `order` and `blocks`.
   std::string getTag() const;
 
-  /// Compares spellings. `areEquivalent` compares meanings.
+  /// Compares spellings. `haveSamePlacement` compares meanings.
   bool operator==(const Layout &) const = default;
 
   /// Checks the rules that hold whatever the shape.
@@ -91,6 +73,11 @@ struct Layout {
 
   /// A view owns no padding: it neither writes nor assumes zeros there.
   bool isView() const { return offset.has_value(); }
+
+  /// Whether the tag says all: there are no strides, offset or trailers.
+  bool isDense() const {
+    return strides.empty() && !offset && compensation.empty();
+  }
 
   /// Whether any stride or the offset is kDynamic.
   bool isDynamic() const;
@@ -125,30 +112,20 @@ struct Layout {
   int64_t getRequiredBytes(ShapeRef shape, int elementBits) const;
 
   /// The byte at which trailer number `trailer` starts; elements are i8.
-  ///
-  /// Trailers follow one another. The first starts where the data ends, rounded
-  /// up to 4. Dense data ends after its last padded element. Strided data ends
-  /// at the largest `outer extent * stride` among dims whose outer extent
-  /// exceeds 1, but not before its last element. For an RNN trailer dim 0
-  /// counts even at extent 1, as oneDNN's GPU RNN looks at `L * stride[0]`.
   int64_t getTrailerOffset(ShapeRef shape, size_t trailer) const;
 
   /// The number of entries in trailer number `trailer`.
   int64_t getTrailerLength(ShapeRef shape, size_t trailer) const;
 
   /// The shape of the row-major tensor with the same bytes: the outer extents
-  /// in memory order, then the blocks. With strides, an offset or a trailer
-  /// there is only one dim, which spans the whole buffer.
-  std::vector<int64_t> getPhysicalShape(ShapeRef shape, int elementBits) const;
+  /// in memory order, then the blocks. A layout that is not dense gives one
+  /// dim, which spans the whole buffer.
+  std::vector<int64_t> getPhysicalShape(ShapeRef shape) const;
 };
 
 /// Whether both layouts give each element the same address at every run-time
 /// size. Never true of dynamic strides or offsets, which may turn out unequal.
 bool haveSamePlacement(const Layout &lhs, const Layout &rhs, ShapeRef shape);
-
-/// Whether a buffer in one layout also is a buffer in the other: placement,
-/// padding, size and trailers all agree.
-bool areEquivalent(const Layout &lhs, const Layout &rhs, ShapeRef shape);
 
 /// oneDNN's rule for an omitted destination: the order and blocks of `source`,
 /// with no gaps, offset or trailers.

@@ -3,9 +3,9 @@
 
 #include "DeviceMemory.h"
 
-#include "gpuprim/Dialect/IR/Attributes.h"
 #include "gpuprim/Dialect/IR/HostOps.h"
 #include "gpuprim/Dialect/IR/Signature.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

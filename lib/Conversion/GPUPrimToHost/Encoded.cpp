@@ -1,7 +1,7 @@
 // Gives tensors with a layout a form that the host can pass around.
 #include "Encoded.h"
 
-#include "gpuprim/Dialect/IR/Attributes.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,8 +1,8 @@
 // Traces the host's memrefs back through their views.
 #include "HostMemory.h"
 
-#include "gpuprim/Dialect/IR/Attributes.h"
 #include "gpuprim/Dialect/IR/Signature.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"

@@ -1,7 +1,7 @@
 // Finds the tensors that `scf.for` and `scf.while` carry out of a run.
 #include "LoopBuffers.h"
 
-#include "gpuprim/Dialect/IR/Attributes.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 #include "mlir/Analysis/SliceWalk.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"

@@ -261,8 +261,7 @@ private:
         !type.hasStaticShape())
       return tensor;
     auto physical = RankedTensorType::get(
-        layout.getPhysicalShape(type.getShape(), getStorageBits(type)),
-        type.getElementType());
+        layout.getPhysicalShape(type.getShape()), type.getElementType());
     return ToPhysicalOp::create(builder, physical, tensor);
   }
 

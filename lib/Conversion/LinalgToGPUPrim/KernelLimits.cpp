@@ -1,8 +1,8 @@
 // What a kernel for one target can hold and compute.
 #include "KernelLimits.h"
 
-#include "gpuprim/Dialect/IR/Attributes.h"
 #include "gpuprim/Dialect/IR/IndexRules.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

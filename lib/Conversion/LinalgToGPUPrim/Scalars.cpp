@@ -1,7 +1,7 @@
 // Writes upstream's scalar ops in the form that a fused op's body holds.
 #include "Scalars.h"
 
-#include "gpuprim/Dialect/IR/Attributes.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

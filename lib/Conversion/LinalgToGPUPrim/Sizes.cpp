@@ -1,7 +1,7 @@
 // The host's arithmetic on an imported op's sizes, and the rules they obey.
 #include "Sizes.h"
 
-#include "gpuprim/Dialect/IR/Attributes.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"

@@ -1,9 +1,10 @@
-// Parses, prints and verifies the layout attribute.
+// Builds, parses, prints and verifies the layout attribute.
 #include "gpuprim/Dialect/IR/Attributes.h"
+
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -16,9 +17,8 @@ static_assert(::gpuprim::kDynamic == ShapedType::kDynamic);
 namespace gpuprim {
 // NOLINTNEXTLINE(readability-identifier-naming): LLVM looks for this name.
 static llvm::hash_code hash_value(const Layout &layout) {
-  return llvm::hash_combine(llvm::hash_combine_range(layout.order),
-                            llvm::hash_combine_range(layout.strides),
-                            layout.blocks.size(), layout.offset);
+  return llvm::hash_combine(
+      layout.getTag(), llvm::hash_combine_range(layout.strides), layout.offset);
 }
 } // namespace gpuprim
 
@@ -82,27 +82,11 @@ void printNumber(AsmPrinter &printer, int64_t number) {
     printer << number;
 }
 
-LogicalResult report(const Status &status,
-                     function_ref<InFlightDiagnostic()> emitError) {
-  if (!status)
-    return emitError() << status.error().message;
-  return success();
-}
-
-LogicalResult verifyTensorType(Operation *op, const Twine &role,
-                               RankedTensorType type, bool rowsStartOnBytes) {
-  auto emitError = [&] {
-    return op->emitOpError() << role << " has invalid type " << type << ": ";
-  };
-  Type element = type.getElementType();
-  if (auto attr = dyn_cast_if_present<LayoutAttr>(type.getEncoding()))
-    return attr.verifyEncoding(type.getShape(), element, emitError);
-  if (type.getEncoding())
-    return emitError() << "the encoding must be a #gpuprim.layout";
-  if (!isSupportedElementType(element))
-    return emitError() << "gpuprim has no element type " << element;
-  int bits = std::max(getStorageBits(element), rowsStartOnBytes ? 0 : 8);
-  return report(getLayout(type).verify(type.getShape(), bits), emitError);
+FailureOr<LayoutAttr> getIfValid(Location loc,
+                                 const ::gpuprim::Result<Layout> &layout) {
+  if (Status status = layout ? layout->verify() : layout.error(); !status)
+    return emitError(loc, status.error().message);
+  return getLayoutAttr(loc.getContext(), *layout);
 }
 
 } // namespace
@@ -114,21 +98,19 @@ Attribute LayoutAttr::parse(AsmParser &parser, Type /*type*/) {
   StringRef tag;
   if (parser.parseKeyword(&tag))
     return {};
-  ::gpuprim::Result<Layout> layout = Layout::parseTag(tag);
-  if (!layout) {
-    parser.emitError(loc, layout.error().message);
-    return {};
-  }
+  Layout fields;
   while (succeeded(parser.parseOptionalComma()))
-    if (parseField(parser, *layout))
+    if (parseField(parser, fields))
       return {};
   if (parser.parseGreater())
     return {};
-  return parser.getChecked<LayoutAttr>(loc, parser.getContext(), *layout);
+  return getChecked(parser.getEncodedSourceLoc(loc), tag, fields.strides,
+                    fields.offset, fields.compensation)
+      .value_or(nullptr);
 }
 
 void LayoutAttr::print(AsmPrinter &printer) const {
-  const Layout &layout = getLayout();
+  const Layout &layout = getLayout(*this);
   printer << "<" << layout.getTag();
   if (!layout.strides.empty()) {
     printer << ", strides = [";
@@ -150,14 +132,38 @@ void LayoutAttr::print(AsmPrinter &printer) const {
   printer << ">";
 }
 
-// NOLINTBEGIN(performance-unnecessary-value-param): ODS declares it so.
-LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                 Layout layout) {
-  if (layout.getRank() == 0)
-    return emitError() << "a layout needs at least one dim";
-  return report(layout.verify(), emitError);
+FailureOr<LayoutAttr>
+LayoutAttr::getChecked(Location loc, StringRef tag, ArrayRef<int64_t> strides,
+                       std::optional<int64_t> offset,
+                       ArrayRef<Compensation> compensation) {
+  ::gpuprim::Result<Layout> layout = Layout::parseTag(tag);
+  if (layout) {
+    layout->strides = strides;
+    layout->offset = offset;
+    layout->compensation = compensation;
+  }
+  return getIfValid(loc, layout);
 }
-// NOLINTEND(performance-unnecessary-value-param)
+
+FailureOr<LayoutAttr> LayoutAttr::getForRNNWeights(Location loc,
+                                                   ArrayRef<int64_t> shape,
+                                                   int64_t alignment) {
+  return getIfValid(loc, ::gpuprim::getPaddedRNNLayout(shape, alignment));
+}
+
+std::string LayoutAttr::getTag() const { return getLayout(*this).getTag(); }
+
+ArrayRef<int64_t> LayoutAttr::getStrides() const {
+  return getLayout(*this).strides;
+}
+
+std::optional<int64_t> LayoutAttr::getOffset() const {
+  return getLayout(*this).offset;
+}
+
+ArrayRef<Compensation> LayoutAttr::getCompensation() const {
+  return getLayout(*this).compensation;
+}
 
 LogicalResult
 LayoutAttr::verifyEncoding(ArrayRef<int64_t> shape, Type elementType,
@@ -165,72 +171,18 @@ LayoutAttr::verifyEncoding(ArrayRef<int64_t> shape, Type elementType,
   if (!isSupportedElementType(elementType))
     return emitError() << "a layout cannot hold elements of type "
                        << elementType;
-  if (!getLayout().compensation.empty() && !elementType.isSignlessInteger(8))
+  if (!getCompensation().empty() && !elementType.isSignlessInteger(8))
     return emitError() << "compensation needs i8 elements, but these are "
                        << elementType;
-  return report(getLayout().verify(shape, getStorageBits(elementType)),
-                emitError);
+  Status status = getLayout(*this).verify(shape, getStorageBits(elementType));
+  return status ? success() : emitError() << status.error().message;
 }
 
-bool mlir::gpuprim::isSupportedElementType(Type type) {
-  auto integer = dyn_cast<IntegerType>(type);
-  return isPrimitiveElementType(type) || type.isSignlessInteger(1) ||
-         (integer && !integer.isSigned() &&
-          llvm::is_contained({16U, 32U, 64U}, integer.getWidth()));
+LayoutAttr mlir::gpuprim::getLayoutAttr(MLIRContext *context,
+                                        const Layout &layout) {
+  return LayoutAttr::get(context, layout);
 }
 
-int mlir::gpuprim::getStorageBits(Type elementOrTensor) {
-  unsigned bits = getElementTypeOrSelf(elementOrTensor).getIntOrFloatBitWidth();
-  return bits == 1 ? 8 : static_cast<int>(bits);
-}
-
-bool mlir::gpuprim::isPrimitiveElementType(Type type) {
-  if (auto integer = dyn_cast<IntegerType>(type))
-    return integer.isSignlessInteger(32) ||
-           (!integer.isSigned() &&
-            (integer.getWidth() == 8 || integer.getWidth() == 4));
-  return isa<Float64Type, Float32Type, Float16Type, BFloat16Type,
-             Float8E5M2Type, Float8E4M3FNType, Float8E8M0FNUType,
-             Float4E2M1FNType>(type);
-}
-
-Type mlir::gpuprim::getSignlessType(Type elementType) {
-  if (auto integer = dyn_cast<IntegerType>(elementType))
-    return IntegerType::get(integer.getContext(), integer.getWidth());
-  return elementType;
-}
-
-Layout mlir::gpuprim::getLayout(RankedTensorType type) {
-  if (auto attr = dyn_cast_if_present<LayoutAttr>(type.getEncoding()))
-    return attr.getLayout();
-  return Layout::getRowMajor(static_cast<int>(type.getRank()));
-}
-
-RankedTensorType mlir::gpuprim::getTensorType(ArrayRef<int64_t> shape,
-                                              Type elementType,
-                                              const Layout &layout) {
-  if (layout == Layout::getRowMajor(layout.getRank()))
-    return RankedTensorType::get(shape, elementType);
-  return RankedTensorType::get(
-      shape, elementType, LayoutAttr::get(elementType.getContext(), layout));
-}
-
-LogicalResult mlir::gpuprim::verifyStorageType(Operation *op, const Twine &role,
-                                               RankedTensorType type) {
-  return verifyTensorType(op, role, type, /*rowsStartOnBytes=*/false);
-}
-
-LogicalResult mlir::gpuprim::verifySourceType(Operation *op, const Twine &role,
-                                              RankedTensorType type) {
-  return verifyTensorType(op, role, type, /*rowsStartOnBytes=*/true);
-}
-
-LogicalResult mlir::gpuprim::verifyDestinationType(Operation *op,
-                                                   RankedTensorType type) {
-  if (failed(verifySourceType(op, "the destination", type)))
-    return failure();
-  if (getLayout(type).repeatsElements(type.getShape()))
-    return op->emitOpError("only a source may have stride 0, but the ")
-           << "destination is " << type;
-  return success();
+const Layout &mlir::gpuprim::getLayout(LayoutAttr attr) {
+  return attr.getImpl()->layout;
 }

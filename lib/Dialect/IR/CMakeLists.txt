@@ -9,7 +9,6 @@ gpuprim_add_library(GPUPrimDialect
   AffineIndex.cpp
   Attributes.cpp
   Dialect.cpp
-  Enums.cpp
   EqualSizes.cpp
   FreeOps.cpp
   FusedOps.cpp
@@ -19,6 +18,7 @@ gpuprim_add_library(GPUPrimDialect
   PrimitiveOps.cpp
   PrimitiveVerifiers.cpp
   Signature.cpp
+  TensorTypes.cpp
   MLIR
   LINK GPUPrimLayout
   DEPENDS GPUPrimAttributesGen GPUPrimDialectGen GPUPrimEnumsGen)

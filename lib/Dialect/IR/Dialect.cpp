@@ -1,9 +1,12 @@
 // Sets up the gpuprim dialect.
 #include "gpuprim/Dialect/IR/Dialect.h"
 
+#include "gpuprim/Dialect/IR/Enums.h"
+
 #include "mlir/Bytecode/BytecodeImplementation.h"
 
 #include "gpuprim/Dialect/IR/Dialect.cpp.inc"
+#include "gpuprim/Dialect/IR/Enums.cpp.inc"
 
 using namespace mlir;
 
@@ -40,15 +43,9 @@ struct VersionedBytecode : BytecodeDialectInterface {
 
 void mlir::gpuprim::GPUPrimDialect::initialize() {
   addInterfaces<VersionedBytecode>();
-
-  // Attributes and the ops that users write.
   registerAttributes();
   registerPrimitiveOps();
   registerFusedOps();
-
-  // Ops that passes make: launches.
   registerHostOps();
-
-  // Memory accesses in kernels.
   registerKernelOps();
 }

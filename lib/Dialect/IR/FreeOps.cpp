@@ -1,5 +1,6 @@
-// Verifies and folds the ops that give a tensor's bytes a new type.
+// Builds, verifies and folds the ops that give a tensor's bytes a new type.
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 using namespace mlir;
 using namespace mlir::gpuprim;
@@ -41,6 +42,12 @@ bool differInElementsOnly(RankedTensorType from, RankedTensorType to) {
   return fromBits == toBits;
 }
 
+RankedTensorType getPhysicalType(RankedTensorType logical) {
+  return RankedTensorType::get(
+      getLayout(logical).getPhysicalShape(logical.getShape()),
+      logical.getElementType());
+}
+
 LogicalResult verifyPhysical(Operation *op, RankedTensorType logical,
                              RankedTensorType physical) {
   if (failed(verifyTypes(op)))
@@ -49,13 +56,10 @@ LogicalResult verifyPhysical(Operation *op, RankedTensorType logical,
   if (layout.isView() || layout.isDynamic())
     return op->emitOpError("needs a layout with no offset and no dynamic ")
            << "stride, but got " << logical;
-  if (!logical.hasStaticShape() &&
-      (!layout.strides.empty() || !layout.compensation.empty()))
+  if (!logical.hasStaticShape() && !layout.isDense())
     return op->emitOpError("needs a static shape with strides or ")
            << "compensation, but got " << logical;
-  auto expected = RankedTensorType::get(
-      layout.getPhysicalShape(logical.getShape(), getStorageBits(logical)),
-      logical.getElementType());
+  RankedTensorType expected = getPhysicalType(logical);
   if (physical != expected)
     return op->emitOpError("the physical tensor must be ")
            << expected << ", but is " << physical;
@@ -89,6 +93,11 @@ LogicalResult BitcastOp::verify() {
     return emitOpError("must keep the size, but ")
            << *from << " bytes become " << *to;
   return success();
+}
+
+void ToPhysicalOp::build(OpBuilder &builder, OperationState &state,
+                         Value source) {
+  build(builder, state, getPhysicalType(getTensorType(source)), source);
 }
 
 LogicalResult ToPhysicalOp::verify() {

@@ -1,6 +1,8 @@
 // Builds and verifies the fused op and the scalar ops of its body.
 #include "gpuprim/Dialect/IR/FusedOps.h"
 
+#include "Activation.h"
+
 #include "gpuprim/Dialect/IR/IndexRules.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -208,7 +210,4 @@ LogicalResult ConvertOp::verify() {
   return success();
 }
 
-LogicalResult ActivationOp::verify() {
-  return verifyActivation(*this, getKind(), getAlpha().convertToFloat(),
-                          getBeta().convertToFloat());
-}
+LogicalResult ActivationOp::verify() { return verifyActivation(*this); }

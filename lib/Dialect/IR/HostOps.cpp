@@ -1,7 +1,7 @@
 // Syntax and verifiers of the ops on buffers.
 #include "gpuprim/Dialect/IR/HostOps.h"
 
-#include "gpuprim/Dialect/IR/Attributes.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"

@@ -1,6 +1,8 @@
 // Registers, builds and folds the primitives.
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
 
+#include "gpuprim/Dialect/IR/TensorTypes.h"
+
 using namespace mlir;
 using namespace mlir::gpuprim;
 
@@ -34,9 +36,10 @@ OpFoldResult foldCopy(Value source, Value into, RankedTensorType type) {
 } // namespace
 
 void ReorderOp::build(OpBuilder &builder, OperationState &state, Value src,
-                      Type elementType, const Layout &layout) {
-  state.addTypes(
-      getTensorType(getTensorType(src).getShape(), elementType, layout));
+                      Type elementType, LayoutAttr layout) {
+  ArrayRef<int64_t> shape = getTensorType(src).getShape();
+  state.addTypes(layout ? getTensorType(shape, elementType, getLayout(layout))
+                        : RankedTensorType::get(shape, elementType));
   state.addOperands(src);
   state.getOrAddProperties<Properties>().operandSegmentSizes = {1};
 }

@@ -1,6 +1,9 @@
 // The rules of the primitives, as far as types can tell. Decomposition states
 // the same rules for dynamic extents, as checks to make at run time.
+#include "Activation.h"
+
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -202,8 +205,7 @@ LogicalResult ShuffleOp::verify() {
 LogicalResult EltwiseOp::verify() {
   if (failed(verifyOneSourceOp(*this, getSrc())))
     return failure();
-  return verifyActivation(*this, getKind(), getAlpha().convertToFloat(),
-                          getBeta().convertToFloat());
+  return verifyActivation(*this);
 }
 
 LogicalResult PReluOp::verify() {

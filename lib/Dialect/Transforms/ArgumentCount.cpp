@@ -1,7 +1,7 @@
 // Counts what one tensor adds to a kernel's arguments.
 #include "ArgumentCount.h"
 
-#include "gpuprim/Dialect/IR/Attributes.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 #include "mlir/IR/AffineMap.h"
 
@@ -13,7 +13,7 @@ void ArgumentCount::add(Type tensor, AffineMap map) {
   if ((map && !map.isIdentity()) || sizedLikeIteration.insert(type).second)
     count += type.getNumDynamicDims();
   // The two more are for the offset and the buffer's end.
-  if (::gpuprim::Layout layout = getLayout(type); layout.isDynamic())
+  if (Layout layout = getLayout(type); layout.isDynamic())
     count += llvm::count(layout.strides, ::gpuprim::kDynamic) + 2;
 }
 

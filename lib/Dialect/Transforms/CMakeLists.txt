@@ -39,9 +39,6 @@ gpuprim_add_library(GPUPrimTransforms
   Buffers/SizeBuilder.cpp
   Buffers/Splats.cpp
   Buffers/Window.cpp
-
-  # Passes on kernels.
-
   MLIR
   LINK GPUPrimDialect
   DEPENDS GPUPrimTransformsGen)

@@ -1,5 +1,5 @@
 // Refuses layouts that upstream MLIR would ignore, and tensors with no storage.
-#include "gpuprim/Dialect/IR/Attributes.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 #include "gpuprim/Dialect/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

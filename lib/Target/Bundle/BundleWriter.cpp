@@ -3,9 +3,9 @@
 
 #include "NodeTable.h"
 
-#include "gpuprim/Dialect/IR/Attributes.h"
 #include "gpuprim/Dialect/IR/HostOps.h"
 #include "gpuprim/Dialect/IR/Signature.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 #include "gpuprim/Target/KernelInfo.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -175,10 +175,8 @@ private:
     auto describe = [&](RankedTensorType type, size_t buffer) {
       bundle::TensorT tensor = describeType(type);
       tensor.dims = getNodes(type.getShape(), dims);
-      tensor.physicalShape =
-          getNodes(getLayout(type).getPhysicalShape(
-                       type.getShape(), static_cast<int>(tensor.elementBits)),
-                   physicalDims);
+      tensor.physicalShape = getNodes(
+          getLayout(type).getPhysicalShape(type.getShape()), physicalDims);
       tensor.bytes = nodes.lookup(require.getBytes()[buffer]);
       tensor.alignment = signature.alignments[buffer];
       return tensor;

@@ -30,10 +30,32 @@ def GPUPrim_LayoutAttr : AttrDef<GPUPrim_Dialect, "Layout",
     tensor<20x8x3x3xi8, #gpuprim.layout<OIhw4i16o4i, compensation = [s8s8 : 1]>>
     ```
   }];
-  let parameters = (ins AttrParameter<"::gpuprim::Layout", "the layout",
-                                      "const ::gpuprim::Layout &">:$layout);
+  // The value is internal, so the installed class does not mention it.
+  let parameters = (ins AttrParameter<"::gpuprim::Layout", "internal">:$layout);
+  let genAccessors = 0;
+  let skipDefaultBuilders = 1;
   let hasCustomAssemblyFormat = 1;
-  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    /// Takes the parts as the syntax does, with `ShapedType::kDynamic` for `?`.
+    /// Reports at `loc` what is invalid.
+    static ::mlir::FailureOr<LayoutAttr> getChecked(
+        ::mlir::Location loc, ::llvm::StringRef tag,
+        ::llvm::ArrayRef<int64_t> strides = {},
+        std::optional<int64_t> offset = std::nullopt,
+        ::llvm::ArrayRef<::gpuprim::Compensation> compensation = {});
+
+    /// The layout in which oneDNN's GPU RNN takes `i8` weights of `shape`. Rows
+    /// start on multiples of `alignment`: 128 on Xe-HPC, and 64 elsewhere.
+    static ::mlir::FailureOr<LayoutAttr> getForRNNWeights(
+        ::mlir::Location loc, ::llvm::ArrayRef<int64_t> shape,
+        int64_t alignment);
+
+    /// A letter tag, also if an alias was given.
+    std::string getTag() const;
+    ::llvm::ArrayRef<int64_t> getStrides() const;
+    std::optional<int64_t> getOffset() const;
+    ::llvm::ArrayRef<::gpuprim::Compensation> getCompensation() const;
+  }];
 }
 
 def GPUPrim_Tensor : RankedTensorOf<

@@ -13,13 +13,9 @@ def GPUPrim_Dialect : Dialect {
   private:
     // Each is defined beside what it registers.
     void registerAttributes();
-
     void registerPrimitiveOps();
-
     void registerFusedOps();
-
     void registerHostOps();
-
     void registerKernelOps();
 
   public:

@@ -1,8 +1,8 @@
 // The one op that every primitive becomes, and the scalar ops of its body.
 #pragma once
 
-#include "gpuprim/Dialect/IR/Attributes.h"
 #include "gpuprim/Dialect/IR/Enums.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"

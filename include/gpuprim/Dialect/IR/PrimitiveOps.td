@@ -73,8 +73,9 @@ def GPUPrim_ReorderOp
       GPUPrim_Clause<"dst_zero_point">.format # GPUPrim_Clause<"seed">.format #
       destinationFormat # "`:` type($src) `->` type($result)";
   let builders = [
+    // A null layout is row-major.
     OpBuilder<(ins "::mlir::Value":$src, "::mlir::Type":$elementType,
-                   "const ::gpuprim::Layout &":$layout)>
+                   "::mlir::gpuprim::LayoutAttr":$layout)>
   ];
   let extraClassDeclaration = [{
     /// Whether `beta` adds the destination's old values.
@@ -291,6 +292,7 @@ def GPUPrim_ToPhysicalOp : GPUPrim_FreeOp<"to_physical"> {
         : tensor<8x67x7x7xf16, #gpuprim.layout<nChw16c>> -> tensor<8x5x7x7x16xf16>
     ```
   }];
+  let builders = [OpBuilder<(ins "::mlir::Value":$source)>];
 }
 
 def GPUPrim_FromPhysicalOp : GPUPrim_FreeOp<"from_physical"> {

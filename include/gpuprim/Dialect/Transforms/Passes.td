@@ -4,8 +4,6 @@
 
 include "mlir/Pass/PassBase.td"
 
-// Passes on tensors.
-
 def MaxBuffersOption : Option<"maxBuffers", "max-buffers", "unsigned", "96",
     "The most tensors of one kernel, where run-time strides count too">;
 
@@ -54,8 +52,6 @@ def Fuse : Pass<"gpuprim-fuse"> {
                            "::mlir::tensor::TensorDialect"];
 }
 
-// Passes on buffers.
-
 def AssignBuffers : Pass<"gpuprim-assign-buffers", "::mlir::ModuleOp"> {
   let summary = "Places every tensor in a buffer";
   let description = [{
@@ -66,11 +62,11 @@ def AssignBuffers : Pass<"gpuprim-assign-buffers", "::mlir::ModuleOp"> {
     the old type. Each `gpuprim.fused` reads and writes `gpuprim.view`s.
 
     A result is written straight into the caller's buffer, also through free
-    ops, reshapes and insertions. If that would overwrite a tied argument that is still needed, it goes
-    to the workspace and is copied at the end. Intermediate tensors share
-    workspace slots when their lifetimes allow. The rules for `?` values become
-    `cf.assert`s. Adjacent ops that are independent get the same
-    `gpuprim.batch`, and can share a launch.
+    ops, reshapes and insertions. If that would overwrite a tied argument that
+    is still needed, it goes to the workspace and is copied at the end.
+    Intermediate tensors share workspace slots when their lifetimes allow. The
+    rules for `?` values become `cf.assert`s. Adjacent ops that are independent
+    get the same `gpuprim.batch`, and can share a launch.
 
     Upstream's bufferization cannot do this, as it ignores layouts and gives a
     4-bit element a whole byte. The pass takes time linear in the number of ops.
@@ -80,7 +76,5 @@ def AssignBuffers : Pass<"gpuprim-assign-buffers", "::mlir::ModuleOp"> {
                            "::mlir::gpuprim::GPUPrimDialect",
                            "::mlir::tensor::TensorDialect"];
 }
-
-// Passes on kernels.
 
 #endif // GPUPRIM_TRANSFORMS_PASSES_TD

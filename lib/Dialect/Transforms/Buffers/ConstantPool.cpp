@@ -1,8 +1,8 @@
 // Lays out a function's constant tensors in one run of bytes.
 #include "ConstantPool.h"
 
-#include "gpuprim/Dialect/IR/Attributes.h"
 #include "gpuprim/Dialect/IR/Signature.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 #include "gpuprim/Support/Checked.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"

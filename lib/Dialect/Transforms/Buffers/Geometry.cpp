@@ -1,117 +1,83 @@
-// A tensor's dims, strides and size as index values. The formulas are those of
-// Layout, which answers for tensors with no `?`.
+// A tensor's dims, strides and size as index values.
 #include "Geometry.h"
+
+#include "gpuprim/Layout/Addressing.h"
 
 using namespace mlir;
 using namespace mlir::gpuprim;
-using ::gpuprim::Compensation;
-using ::gpuprim::CompensationKind;
 
 namespace {
 
-class Measurer {
-public:
-  Measurer(SizeBuilder &sizes, const Geometry &geometry)
-      : sizes(sizes), geometry(geometry), layout(getLayout(geometry.type)),
-        outer(getOuterShape(sizes, geometry)),
-        bits(getStorageBits(geometry.type)) {}
+/// An index value with the operators that `Addressing` needs.
+struct BuiltSize {
+  SizeBuilder *sizes;
+  Value value;
 
-  Value getRequiredBytes() {
-    if (!layout.compensation.empty())
-      return unlessEmpty(getTrailersEnd());
-    Value elements = layout.isView() || !layout.strides.empty()
-                         ? unlessEmpty(getAddressedEnd())
-                         : getDataElements();
-    return bits < 8 ? sizes.ceilDiv(elements, 8 / bits)
-                    : sizes.mul(elements, bits / 8);
+  BuiltSize with(Value other) const { return {sizes, other}; }
+  BuiltSize operator+(BuiltSize rhs) const {
+    return with(sizes->add(value, rhs.value));
   }
-
-  SmallVector<Value> getPhysicalShape() {
-    if (layout.isView())
-      return {unlessEmpty(getAddressedEnd())};
-    if (!layout.compensation.empty())
-      return {unlessEmpty(getTrailersEnd())};
-    if (!layout.strides.empty())
-      return {unlessEmpty(getDataElements())};
-    SmallVector<Value> shape;
-    for (int dim : layout.order)
-      shape.push_back(outer[dim]);
-    for (const auto &block : layout.blocks)
-      shape.push_back(sizes.constant(block.size));
-    return shape;
+  BuiltSize operator+(int64_t rhs) const {
+    return with(sizes->add(value, rhs));
   }
-
-private:
-  Value unlessEmpty(Value size) {
-    return sizes.select(isEmpty(sizes, geometry), sizes.constant(0), size);
+  BuiltSize operator*(BuiltSize rhs) const {
+    return with(sizes->mul(value, rhs.value));
   }
-
-  Value getPadded(int dim) {
-    return sizes.mul(outer[dim], layout.getBlockSize(dim));
+  BuiltSize operator*(int64_t rhs) const {
+    return with(sizes->mul(value, rhs));
   }
-
-  /// One past the last element, or past the padding that the tensor owns.
-  Value getAddressedEnd() {
-    SmallVector<Value> last;
-    for (int dim : llvm::seq(layout.getRank()))
-      last.push_back(
-          sizes.add(layout.isView() ? geometry.dims[dim] : outer[dim], -1));
-
-    Value end = sizes.constant(layout.getBlockVolume());
-    if (layout.isView()) {
-      end = sizes.add(geometry.offset, 1);
-      int64_t step = 1;
-      for (const auto &block : llvm::reverse(layout.blocks)) {
-        end = sizes.add(
-            end, sizes.mul(sizes.rem(last[block.dim], block.size), step));
-        last[block.dim] = sizes.div(last[block.dim], block.size);
-        step *= block.size;
-      }
-    }
-    for (auto [index, stride] :
-         llvm::zip_equal(last, getStrides(sizes, geometry)))
-      end = sizes.add(end, sizes.mul(index, stride));
-    return end;
+  friend BuiltSize maximum(BuiltSize lhs, BuiltSize rhs) {
+    return lhs.with(lhs.sizes->max(lhs.value, rhs.value));
   }
-
-  Value getDataElements() {
-    if (layout.strides.empty()) {
-      Value elements = sizes.constant(layout.getBlockVolume());
-      for (int dim : llvm::reverse(layout.order))
-        elements = sizes.mul(elements, outer[dim]);
-      return elements;
-    }
-    bool isRNN = !layout.compensation.empty() &&
-                 layout.compensation.front().kind == CompensationKind::RNN;
-    Value elements = getAddressedEnd();
-    for (int dim : llvm::seq(layout.getRank())) {
-      Value span = sizes.mul(outer[dim], geometry.strides[dim]);
-      if (!isRNN || dim != 0)
-        span =
-            sizes.select(sizes.equal(outer[dim], 1), sizes.constant(0), span);
-      elements = sizes.max(elements, span);
-    }
-    return elements;
+  friend BuiltSize floorDiv(BuiltSize lhs, int64_t rhs) {
+    return lhs.with(lhs.sizes->div(lhs.value, rhs));
   }
-
-  Value getTrailersEnd() {
-    Value entries = sizes.ceilDiv(getDataElements(), Compensation::kEntryBytes);
-    for (const Compensation &trailer : layout.compensation) {
-      Value length = sizes.constant(1);
-      for (int dim : llvm::seq(layout.getRank()))
-        if (trailer.keepsDim(dim))
-          length = sizes.mul(length, getPadded(dim));
-      entries = sizes.add(entries, length);
-    }
-    return sizes.mul(entries, Compensation::kEntryBytes);
+  friend BuiltSize floorMod(BuiltSize lhs, int64_t rhs) {
+    return lhs.with(lhs.sizes->rem(lhs.value, rhs));
   }
-
-  SizeBuilder &sizes;
-  const Geometry &geometry;
-  Layout layout;
-  SmallVector<Value> outer;
-  int bits;
+  friend BuiltSize ceilDiv(BuiltSize lhs, int64_t rhs) {
+    return lhs.with(lhs.sizes->ceilDiv(lhs.value, rhs));
+  }
+  friend BuiltSize isBelow(int64_t lhs, BuiltSize rhs) {
+    SizeBuilder &sizes = *rhs.sizes;
+    Value zero = sizes.constant(0);
+    Value one = sizes.constant(1);
+    return rhs.with(sizes.select(sizes.atMost(rhs.value, lhs), zero, one));
+  }
 };
+
+::gpuprim::Addressing<BuiltSize> getAddressing(SizeBuilder &sizes,
+                                               const Layout &layout,
+                                               const Geometry &geometry) {
+  BuiltSize zero{&sizes, sizes.constant(0)};
+  auto wrap = [&](ArrayRef<Value> values) {
+    auto wrapped =
+        llvm::map_range(values, [&](Value value) { return zero.with(value); });
+    return std::vector<BuiltSize>(wrapped.begin(), wrapped.end());
+  };
+  return {layout, wrap(geometry.dims), wrap(geometry.strides),
+          geometry.offset ? zero.with(geometry.offset) : zero, zero};
+}
+
+SmallVector<Value> getValues(ArrayRef<BuiltSize> sizes) {
+  return llvm::map_to_vector(sizes, std::mem_fn(&BuiltSize::value));
+}
+
+BuiltSize unlessEmpty(const Geometry &geometry, BuiltSize size) {
+  SizeBuilder &sizes = *size.sizes;
+  Value zero = sizes.constant(0);
+  return size.with(sizes.select(isEmpty(sizes, geometry), zero, size.value));
+}
+
+Value buildRequiredBytes(SizeBuilder &sizes, const Geometry &geometry) {
+  Layout layout = getLayout(geometry.type);
+  BuiltSize elements =
+      getAddressing(sizes, layout, geometry).getRequiredElements();
+  // A dense tensor's size is a product, and so 0 if any extent is.
+  if (!layout.isDense())
+    elements = unlessEmpty(geometry, elements);
+  return ::gpuprim::toBytes(elements, getStorageBits(geometry.type)).value;
+}
 
 } // namespace
 
@@ -145,7 +111,7 @@ Geometry mlir::gpuprim::makeGeometry(SizeBuilder &sizes, RankedTensorType type,
   int64_t bytes =
       layout.getRequiredBytes(type.getShape(), getStorageBits(type));
   geometry.bytes = ShapedType::isDynamic(bytes)
-                       ? Measurer(sizes, geometry).getRequiredBytes()
+                       ? buildRequiredBytes(sizes, geometry)
                        : sizes.constant(bytes);
   return geometry;
 }
@@ -160,36 +126,30 @@ Unknowns mlir::gpuprim::getUnknowns(const Geometry &geometry) {
 SmallVector<Value> mlir::gpuprim::getOuterShape(SizeBuilder &sizes,
                                                 const Geometry &geometry) {
   Layout layout = getLayout(geometry.type);
+  auto addressing = getAddressing(sizes, layout, geometry);
   return llvm::map_to_vector(llvm::seq(layout.getRank()), [&](int dim) {
-    return sizes.ceilDiv(geometry.dims[dim], layout.getBlockSize(dim));
+    return addressing.getOuterExtent(dim).value;
   });
 }
 
 SmallVector<Value> mlir::gpuprim::getStrides(SizeBuilder &sizes,
                                              const Geometry &geometry) {
-  if (!geometry.strides.empty())
-    return geometry.strides;
   Layout layout = getLayout(geometry.type);
-  SmallVector<Value> outer = getOuterShape(sizes, geometry);
-  SmallVector<Value> strides(outer.size());
-  Value step = sizes.constant(layout.getBlockVolume());
-  for (int dim : llvm::reverse(layout.order)) {
-    strides[dim] = step;
-    step = sizes.mul(step, outer[dim]);
-  }
-  return strides;
+  return getValues(getAddressing(sizes, layout, geometry).getStrides());
 }
 
 SmallVector<Value>
 mlir::gpuprim::getPhysicalUnknowns(SizeBuilder &sizes,
                                    const Geometry &geometry) {
+  Layout layout = getLayout(geometry.type);
   std::vector<int64_t> pattern =
-      getLayout(geometry.type)
-          .getPhysicalShape(geometry.type.getShape(),
-                            getStorageBits(geometry.type));
+      layout.getPhysicalShape(geometry.type.getShape());
   if (ShapedType::isStaticShape(pattern))
     return {};
-  return pickUnknowns(pattern, Measurer(sizes, geometry).getPhysicalShape());
+  auto addressing = getAddressing(sizes, layout, geometry);
+  if (layout.isDense())
+    return pickUnknowns(pattern, getValues(addressing.getDigitExtents()));
+  return {unlessEmpty(geometry, addressing.getPhysicalLength()).value};
 }
 
 Value mlir::gpuprim::isEmpty(SizeBuilder &sizes, const Geometry &geometry) {

@@ -3,8 +3,8 @@
 
 #include "SizeBuilder.h"
 
-#include "gpuprim/Dialect/IR/Attributes.h"
 #include "gpuprim/Dialect/IR/EqualSizes.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 namespace mlir::gpuprim {
 

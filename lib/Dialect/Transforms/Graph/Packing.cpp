@@ -6,7 +6,7 @@ namespace mlir::gpuprim {
 bool isPacked(RankedTensorType type) {
   Layout layout = getLayout(type);
   return type.hasStaticShape() && type.getNumElements() > 0 &&
-         layout == Layout{.order = layout.order, .blocks = layout.blocks} &&
+         layout.isDense() &&
          llvm::equal(layout.getPaddedShape(type.getShape()), type.getShape());
 }
 

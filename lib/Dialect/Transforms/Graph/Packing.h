@@ -2,7 +2,7 @@
 // expressions.
 #pragma once
 
-#include "gpuprim/Dialect/IR/Attributes.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 #include "mlir/IR/AffineExpr.h"
 

@@ -1,8 +1,8 @@
 // The run-time shapes of the tensors that gpuprim's ops in a block touch.
 #pragma once
 
-#include "gpuprim/Dialect/IR/Attributes.h"
 #include "gpuprim/Dialect/IR/EqualSizes.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
 
 namespace mlir::gpuprim {
 

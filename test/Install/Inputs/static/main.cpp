@@ -23,7 +23,7 @@ int main(int argc, char **argv) {
   b.setInsertionPointToEnd(function.addEntryBlock());
   Value result = mlir::gpuprim::ReorderOp::create(
       b, function.getArgument(0), b.getF16Type(),
-      ::gpuprim::Layout::getRowMajor(2));
+      *mlir::gpuprim::LayoutAttr::getChecked(b.getLoc(), "ab"));
   func::ReturnOp::create(b, result);
 
   PassManager passes(&context);

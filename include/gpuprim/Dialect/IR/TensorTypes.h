@@ -1,0 +1,54 @@
+// The tensor types that gpuprim can store, and their layouts.
+#pragma once
+
+#include "gpuprim/Dialect/IR/Attributes.h"
+#include "gpuprim/Layout/Layout.h"
+
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Value.h"
+
+namespace mlir::gpuprim {
+
+using ::gpuprim::Layout;
+
+/// Whether a buffer can hold elements of this type.
+bool isSupportedElementType(Type type);
+
+/// Whether oneDNN has the type, and so primitives define arithmetic on it.
+bool isPrimitiveElementType(Type type);
+
+/// The bits that an element takes in a buffer. An `i1` takes a byte.
+int getStorageBits(Type elementOrTensor);
+
+/// The type that an element has inside a fused op.
+Type getSignlessType(Type elementType);
+
+inline RankedTensorType getTensorType(Value tensor) {
+  return cast<RankedTensorType>(tensor.getType());
+}
+
+/// The attribute and its value. `layout` must be valid and have a dim.
+LayoutAttr getLayoutAttr(MLIRContext *context, const Layout &layout);
+const Layout &getLayout(LayoutAttr attr);
+
+/// Row-major for a tensor with no encoding.
+Layout getLayout(RankedTensorType type);
+
+/// A tensor type in `layout`. A row-major one gets no encoding.
+RankedTensorType getTensorType(ArrayRef<int64_t> shape, Type elementType,
+                               const Layout &layout);
+
+/// Checks that a buffer can hold this type, which messages call `role`. With no
+/// encoding, 4-bit rows may start anywhere, as those of oneDNN's zero points
+/// do.
+LogicalResult verifyStorageType(Operation *op, const Twine &role,
+                                RankedTensorType type);
+
+/// Checks that a primitive can read a tensor of this type.
+LogicalResult verifySourceType(Operation *op, const Twine &role,
+                               RankedTensorType type);
+
+/// Checks that `op` can write a tensor of this type.
+LogicalResult verifyDestinationType(Operation *op, RankedTensorType type);
+
+} // namespace mlir::gpuprim
