@@ -30,7 +30,8 @@ struct PipelineOptions {
 };
 
 /// Adds passes on a `builtin.module` that compile the ops gpuprim takes to
-/// upstream's launches and binaries. Fails, adding none, on an unknown target.
+/// upstream's launches and binaries. Fails, adding none, on a wrong target or
+/// format, or a manager that cannot hold such passes.
 llvm::Error buildPipeline(OpPassManager &passes,
                           const PipelineOptions &options);
 

@@ -7,6 +7,7 @@
 #include "gpuprim/Registration.h"
 #include "gpuprim/Source.h"
 #include "gpuprim/Target/BundleWriter.h"
+#include "gpuprim/Target/TargetLookup.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/Parser/Parser.h"
@@ -24,21 +25,16 @@ namespace {
 Result<std::vector<StageOptions>> getPipelines(const CompileOptions &options) {
   if (options.targets.empty())
     return makeError("no target was given");
-  if (!llvm::is_contained({"", "spirv", "ptx"}, options.format))
-    return makeError("unknown format '", options.format,
-                     "'; the formats are spirv and ptx");
   if (options.candidate < 0)
     return makeError("the candidate must not be negative, but is ",
                      options.candidate);
 
   std::vector<StageOptions> pipelines;
   for (const std::string &name : options.targets) {
-    Result<Target> target = findTarget(name);
+    Result<Target> target = lookUpTarget(name, options.format);
     GPUPRIM_TRY(target);
     if (llvm::count(options.targets, name) > 1)
       return makeError("target '", name, "' was given more than once");
-    if (options.format == "ptx" && target->format != KernelFormat::PTX)
-      return makeError("target '", name, "' takes spirv, not ptx");
     pipelines.push_back({*target,
                          {.target = name,
                           .format = options.format,

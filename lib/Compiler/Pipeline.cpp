@@ -4,6 +4,7 @@
 #include "gpuprim/Conversion/Passes.h"
 #include "gpuprim/Dialect/Transforms/Passes.h"
 #include "gpuprim/Target/Passes.h"
+#include "gpuprim/Target/TargetLookup.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -66,7 +67,7 @@ llvm::Error mlir::gpuprim::buildPipeline(OpPassManager &passes,
       passes.getNesting() == OpPassManager::Nesting::Explicit)
     return llvm::createStringError(
         "gpuprim-pipeline runs on builtin.module, not on " + anchor);
-  auto target = ::gpuprim::findTarget(options.target);
+  auto target = lookUpTarget(options.target, options.format);
   if (!target)
     return llvm::createStringError(target.error().message);
   StageOptions stages{*target, options};

@@ -14,6 +14,7 @@ gpuprim_add_library(GPUPrimTarget
   SPIRV/ModuleWriter.cpp
   SPIRV/Serialize.cpp
   SPIRV/WordLanes.cpp
+  TargetLookup.cpp
   MLIR
   LINK GPUPrimDialect GPUPrimPlanner
   DEPENDS GPUPrimTargetGen)

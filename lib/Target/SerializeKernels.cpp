@@ -5,6 +5,7 @@
 #include "gpuprim/Dialect/IR/HostOps.h"
 #include "gpuprim/Dialect/IR/KernelOps.h"
 #include "gpuprim/Target/Passes.h"
+#include "gpuprim/Target/TargetLookup.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -46,14 +47,7 @@ FailureOr<Target> getTarget(gpu::GPUModuleOp module, StringRef format) {
   auto name = module->getAttrOfType<StringAttr>(kernel_attr::target);
   if (!name)
     return module.emitError("'") << kernel_attr::target << "' must be a string";
-  ::gpuprim::Result<Target> target = ::gpuprim::findTarget(name.getValue());
-  if (!target)
-    return module.emitError(target.error().message);
-  if (format == "spirv")
-    target->format = KernelFormat::SPIRV;
-  else if (format == "ptx" && target->format != KernelFormat::PTX)
-    return module.emitError("target ") << name << " cannot run PTX";
-  return *target;
+  return lookUpTarget(module.getLoc(), name, format);
 }
 
 FailureOr<Job> prepare(gpu::GPUFuncOp kernel, const Target &target) {
@@ -136,10 +130,6 @@ struct SerializeKernels : impl::SerializeKernelsBase<SerializeKernels> {
   }
 
   LogicalResult serializeAll(ModuleOp module) {
-    if (!llvm::is_contained({"", "spirv", "ptx"}, format.getValue()))
-      return emitError(module.getLoc(),
-                       "the format must be spirv or ptx, not '")
-             << format << "'";
     SmallVector<gpu::GPUModuleOp> sources = llvm::filter_to_vector(
         module.getOps<gpu::GPUModuleOp>(), [](gpu::GPUModuleOp source) {
           return source->hasAttr(kernel_attr::target);

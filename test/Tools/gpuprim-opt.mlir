@@ -3,6 +3,7 @@
 // RUN:   | FileCheck %s
 // RUN: not gpuprim-opt %s --gpuprim-pipeline='target=xe9' 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 // RUN: not gpuprim-opt %s --gpuprim-import='target=xe9' 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+// RUN: not gpuprim-opt %s --gpuprim-pipeline='target=xe2 format=ptx' 2>&1 | FileCheck %s --check-prefix=FORMAT
 // RUN: not gpuprim-opt %s --pass-pipeline='builtin.module(func.func(gpuprim-pipeline{target=xe2}))' 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=NESTED
 // RUN: sed -e '1s/^/\xef\xbb\xbf/' -e 's/$/\r/' %s | gpuprim-opt -o %t
@@ -10,6 +11,7 @@
 // RUN: gpuprim-opt --show-dialects | grep gpuprim
 
 // UNKNOWN: {{^}}gpuprim-opt: error: unknown target 'xe9'; the targets are gen9,
+// FORMAT: target 'xe2' takes spirv, not ptx
 // NESTED: gpuprim-pipeline runs on builtin.module, not on func.func
 
 // CHECK: gpu.binary @[[BINARY:[^ ]*]]

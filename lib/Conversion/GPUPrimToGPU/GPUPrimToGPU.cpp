@@ -4,6 +4,7 @@
 #include "gpuprim/Conversion/Passes.h"
 #include "gpuprim/Dialect/IR/HostOps.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
+#include "gpuprim/Target/TargetLookup.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -89,11 +90,9 @@ struct ConvertGPUPrimToGPU
   using Base::Base;
 
   void runOnOperation() override {
-    auto found = ::gpuprim::findTarget(target);
-    if (!found) {
-      emitError(getOperation().getLoc(), found.error().message);
+    auto found = lookUpTarget(getOperation().getLoc(), target);
+    if (failed(found))
       return signalPassFailure();
-    }
     SmallVector<FusedOp> ops;
     SetVector<Block *> blocks;
     getOperation().walk([&](FusedOp op) {

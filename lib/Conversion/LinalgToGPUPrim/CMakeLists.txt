@@ -10,5 +10,5 @@ gpuprim_add_library(GPUPrimImport
   Scalars.cpp
   Sizes.cpp
   MLIR
-  LINK GPUPrimPlanner GPUPrimTransforms
+  LINK GPUPrimTarget GPUPrimTransforms
   DEPENDS GPUPrimConversionGen)

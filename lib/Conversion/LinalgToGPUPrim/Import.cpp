@@ -3,6 +3,7 @@
 
 #include "gpuprim/Conversion/Passes.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
+#include "gpuprim/Target/TargetLookup.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -158,11 +159,9 @@ struct ImportPass : impl::ImportBase<ImportPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    auto found = ::gpuprim::findTarget(target);
-    if (!found) {
-      emitError(getOperation().getLoc(), found.error().message);
+    auto found = lookUpTarget(getOperation().getLoc(), target);
+    if (failed(found))
       return signalPassFailure();
-    }
     KernelLimits limits{*found, packedNibbles, dropAssertions};
     for (auto function : getOperation().getOps<func::FuncOp>())
       FunctionImporter(limits, remarks).run(function);
