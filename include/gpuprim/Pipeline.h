@@ -16,8 +16,6 @@ struct PipelineOptions {
   std::string target;
   /// "spirv" or "ptx". Empty is the target's own format.
   std::string format;
-  /// Which of the planner's plans to take; 0 is the one it rates best.
-  int candidate = 0;
   /// Whether remarks say why an op was left, or two were not fused.
   bool remarks = false;
   /// Whether to take ops with a `cf.assert` in their body, without the check.

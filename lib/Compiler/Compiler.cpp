@@ -22,47 +22,41 @@ namespace gpuprim {
 
 namespace {
 
-Result<std::vector<StageOptions>> getPipelines(const CompileOptions &options) {
+/// Checks the options, and returns the targets that they name.
+Result<std::vector<Target>> readTargets(const CompileOptions &options) {
   if (options.targets.empty())
     return makeError("no target was given");
   if (options.candidate < 0)
     return makeError("the candidate must not be negative, but is ",
                      options.candidate);
 
-  std::vector<StageOptions> pipelines;
+  std::vector<Target> targets;
   for (const std::string &name : options.targets) {
     Result<Target> target = lookUpTarget(name, options.format);
     GPUPRIM_TRY(target);
     if (llvm::count(options.targets, name) > 1)
       return makeError("target '", name, "' was given more than once");
-    pipelines.push_back({*target,
-                         {.target = name,
-                          .format = options.format,
-                          .candidate = options.candidate,
-                          .remarks = options.remarks,
-                          .dropAssertions = options.dropAssertions},
-                         options.fuse,
-                         options.measureTraffic});
+    targets.push_back(*target);
   }
-  return pipelines;
+  return targets;
 }
 
 /// Adds one target to `bundle`, and its description to `explanation`.
-LogicalResult compileModule(ModuleOp source, const StageOptions &pipeline,
+LogicalResult compileModule(ModuleOp source, const Target &target,
+                            const CompileOptions &options,
                             bundle::BundleT &bundle, raw_ostream &explanation) {
   OwningOpRef<ModuleOp> module = source.clone();
   PassManager passes(source.getContext());
   Explainer explainer(source, *module, passes);
-  buildBundlePipeline(passes, pipeline);
+  buildBundlePipeline(passes, target, options);
   if (failed(passes.run(*module)))
     return failure();
-  FailureOr<bundle::TargetT> target =
-      translateToBundle(*module, pipeline.target.name);
-  if (failed(target))
+  FailureOr<bundle::TargetT> written = translateToBundle(*module, target.name);
+  if (failed(written))
     return failure();
   bundle.targets.push_back(
-      std::make_unique<bundle::TargetT>(std::move(*target)));
-  explainer.print(pipeline.target.name, explanation);
+      std::make_unique<bundle::TargetT>(std::move(*written)));
+  explainer.print(target.name, explanation);
   return success();
 }
 
@@ -90,8 +84,8 @@ Compiler::~Compiler() = default;
 
 Result<Compilation> Compiler::compile(std::string_view source,
                                       const CompileOptions &options) {
-  Result<std::vector<StageOptions>> pipelines = getPipelines(options);
-  GPUPRIM_TRY(pipelines);
+  Result<std::vector<Target>> targets = readTargets(options);
+  GPUPRIM_TRY(targets);
   if (!state || ++state->compilations == State::compilationsPerContext)
     state = std::make_unique<State>();
 
@@ -117,8 +111,8 @@ Result<Compilation> Compiler::compile(std::string_view source,
   Compilation compilation;
   llvm::raw_string_ostream explanation(compilation.explanation);
   bundle::BundleT bundle;
-  for (const StageOptions &pipeline : *pipelines)
-    if (failed(compileModule(*module, pipeline, bundle, explanation)))
+  for (const Target &target : *targets)
+    if (failed(compileModule(*module, target, options, bundle, explanation)))
       return getDiagnostics();
   Result<std::string> file = bundle::seal(bundle);
   GPUPRIM_TRY(file);

@@ -14,49 +14,47 @@
 using namespace mlir;
 using namespace mlir::gpuprim;
 
-static unsigned getMaxBuffers(const StageOptions &options) {
-  return static_cast<unsigned>(options.target.maxBuffers);
+static unsigned getMaxBuffers(const ::gpuprim::Target &target) {
+  return static_cast<unsigned>(target.maxBuffers);
 }
 
-/// Primitives, and the upstream ops that we take, become `gpuprim.fused` ops.
-static void addImportStage(OpPassManager &passes, const StageOptions &options,
-                           bool isBundle) {
+static void addDecomposeStage(OpPassManager &passes,
+                              const ::gpuprim::Target &target) {
   // First, since upstream's folders would drop a layout without a word.
   passes.addPass(createCheckLayouts());
-  passes.addPass(createDecompose({.maxBuffers = getMaxBuffers(options)}));
-  // In a bundle, an op that is left is an error, which needs its reason.
-  passes.addPass(createImport({.target = options.common.target,
-                               .remarks = options.common.remarks || isBundle,
-                               .dropAssertions = options.common.dropAssertions,
-                               .packedNibbles = isBundle}));
-}
-
-static void addFusionStage(OpPassManager &passes, const StageOptions &options) {
-  if (options.fuse)
-    passes.addPass(createFuse({.maxBuffers = getMaxBuffers(options),
-                               .remarks = options.common.remarks}));
+  passes.addPass(createDecompose({.maxBuffers = getMaxBuffers(target)}));
 }
 
 /// Fused ops become launches of binaries. Their tensors must have buffers: the
 /// planner needs to know alignments, and which operands share bytes.
-static void addKernelStage(OpPassManager &passes, const StageOptions &options) {
-  passes.addPass(
-      createConvertGPUPrimToGPU({.target = options.common.target,
-                                 .batch = options.fuse,
-                                 .candidate = options.common.candidate,
-                                 .measureTraffic = options.measureTraffic}));
+static void addKernelStage(OpPassManager &passes, const std::string &target,
+                           const std::string &format,
+                           const PlanningOptions &planning = {}) {
+  passes.addPass(createConvertGPUPrimToGPU({.target = target}, planning));
   passes.addPass(createExpandNumerics());
-  passes.addPass(createSerializeKernels({.format = options.common.format}));
+  passes.addPass(createSerializeKernels({.format = format}));
 }
 
-void mlir::gpuprim::buildBundlePipeline(OpPassManager &passes,
-                                        const StageOptions &options) {
-  addImportStage(passes, options, /*isBundle=*/true);
+void mlir::gpuprim::buildBundlePipeline(
+    OpPassManager &passes, const ::gpuprim::Target &target,
+    const ::gpuprim::CompileOptions &options) {
+  std::string name(target.name);
+  addDecomposeStage(passes, target);
+  // In a bundle, an op that is left is an error, which needs its reason.
+  passes.addPass(
+      createImportForBundle({.target = name,
+                             .remarks = true,
+                             .dropAssertions = options.dropAssertions}));
   // Frontends compute sizes with affine ops, which a bundle cannot hold.
   passes.addPass(createLowerAffinePass());
-  addFusionStage(passes, options);
+  if (options.fuse)
+    passes.addPass(createFuse(
+        {.maxBuffers = getMaxBuffers(target), .remarks = options.remarks}));
   passes.addPass(createAssignBuffers());
-  addKernelStage(passes, options);
+  addKernelStage(passes, name, options.format,
+                 {.candidate = static_cast<size_t>(options.candidate),
+                  .batch = options.fuse,
+                  .measureTraffic = options.measureTraffic});
 }
 
 llvm::Error mlir::gpuprim::buildPipeline(OpPassManager &passes,
@@ -70,12 +68,15 @@ llvm::Error mlir::gpuprim::buildPipeline(OpPassManager &passes,
   auto target = lookUpTarget(options.target, options.format);
   if (!target)
     return llvm::createStringError(target.error().message);
-  StageOptions stages{*target, options};
-  addImportStage(passes, stages, /*isBundle=*/false);
-  addFusionStage(passes, stages);
-  passes.addPass(createOutline({.maxBuffers = getMaxBuffers(stages),
+  addDecomposeStage(passes, *target);
+  passes.addPass(createImport({.target = options.target,
+                               .remarks = options.remarks,
+                               .dropAssertions = options.dropAssertions}));
+  passes.addPass(createFuse(
+      {.maxBuffers = getMaxBuffers(*target), .remarks = options.remarks}));
+  passes.addPass(createOutline({.maxBuffers = getMaxBuffers(*target),
                                 .deviceBuffers = options.deviceBuffers}));
-  addKernelStage(passes, stages);
+  addKernelStage(passes, options.target, options.format);
   if (!options.keepLaunches)
     buildLaunchLowering(passes);
   return llvm::Error::success();
@@ -93,9 +94,6 @@ struct TextualOptions : PassPipelineOptions<TextualOptions> {
   Option<std::string> format{
       *this, "format",
       llvm::cl::desc("spirv or ptx; by default the target's own")};
-  Option<int> candidate{
-      *this, "candidate",
-      llvm::cl::desc("Which plan to take; 0 is the planner's best")};
   Option<bool> remarks{
       *this, "remarks",
       llvm::cl::desc("Say why an op was left, or two were not fused")};
@@ -118,7 +116,6 @@ LogicalResult buildFromText(OpPassManager &passes, StringRef text,
   llvm::Error error =
       buildPipeline(passes, {.target = parsed.target,
                              .format = parsed.format,
-                             .candidate = parsed.candidate,
                              .remarks = parsed.remarks,
                              .dropAssertions = parsed.dropAssertions,
                              .deviceBuffers = parsed.deviceBuffers,

@@ -2,6 +2,7 @@
 """Whatever scalar op is imported, on whatever type, compiles for that target."""
 
 import re
+import subprocess
 
 from scalars import FLOATS, INTEGERS, Code, write_generic
 from upstream import pipe
@@ -50,14 +51,21 @@ def write_function(name, element, ops):
     return write_generic(name, [element, element, "i64"], code, results, 2)
 
 
+def find_left(functions, target):
+    """The numbers of the functions whose op is left. No bundle comes of those."""
+    source = "\n".join(text.replace("\n", " ") for text in functions)
+    command = ["gpuprim-compile", "-", "-o", "/dev/null", f"--target={target}"]
+    ran = subprocess.run(command, input=source, capture_output=True, text=True)
+    return {int(n) - 1 for n in re.findall(r":(\d+):\d+: remark: left", ran.stderr)}
+
+
 def check(target):
     ops = [(e, op) for e in INTEGERS + FLOATS + NARROW for op in list_ops(e)]
-    source = "".join(write_function(f"f{i}", e, [op]) for i, (e, op) in enumerate(ops))
-    option = f"--gpuprim-import=target={target} packed-nibbles=true"
-    functions = pipe(["gpuprim-opt", option], source).split("func.func")[1:]
+    functions = [write_function(f"f{i}", e, [op]) for i, (e, op) in enumerate(ops)]
+    numbers = find_left(functions, target)
     taken, left = {}, set()
-    for (element, op), function in zip(ops, functions, strict=True):
-        if "linalg." in function:
+    for number, (element, op) in enumerate(ops):
+        if number in numbers:
             left.add((re.search(r"= \w+\.(\w+)", op[0])[1], element))
         else:
             taken.setdefault(element, []).append(op)

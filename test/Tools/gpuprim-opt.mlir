@@ -1,5 +1,5 @@
 // RUN: gpuprim-opt %s --gpuprim-pipeline='target=xe-hpc' | gpuprim-opt | FileCheck %s
-// RUN: gpuprim-opt %s --canonicalize --cse --gpuprim-pipeline='target=sm_90 format=spirv candidate=1' \
+// RUN: gpuprim-opt %s --canonicalize --cse --gpuprim-pipeline='target=sm_90 format=spirv' \
 // RUN:   | FileCheck %s
 // RUN: not gpuprim-opt %s --gpuprim-pipeline='target=xe9' 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 // RUN: not gpuprim-opt %s --gpuprim-import='target=xe9' 2>&1 | FileCheck %s --check-prefix=UNKNOWN

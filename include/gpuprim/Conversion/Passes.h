@@ -11,4 +11,22 @@ namespace mlir::gpuprim {
 #define GEN_PASS_REGISTRATION
 #include "gpuprim/Conversion/Passes.h.inc"
 
+/// `gpuprim-import` for a bundle. It also takes 4-bit tensors, which only there
+/// have two elements to a byte.
+std::unique_ptr<Pass> createImportForBundle(const ImportOptions &options);
+
+/// Ways to study the planner. A pass's options are public, so these are none.
+struct PlanningOptions {
+  /// Which of the planner's plans to take; 0 is the one it rates best.
+  size_t candidate = 0;
+  /// Whether the ops of one `gpuprim.batch` share a launch.
+  bool batch = true;
+  /// Whether plans also explain their messages and cache lines, which is slow.
+  bool measureTraffic = false;
+};
+
+std::unique_ptr<Pass>
+createConvertGPUPrimToGPU(const ConvertGPUPrimToGPUOptions &options,
+                          const PlanningOptions &planning);
+
 } // namespace mlir::gpuprim

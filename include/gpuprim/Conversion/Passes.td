@@ -18,9 +18,7 @@ def Import : Pass<"gpuprim-import", "::mlir::ModuleOp"> {
     Option<"remarks", "remarks", "bool", "false",
            "Say why each op on tensors was left">,
     Option<"dropAssertions", "drop-assertions", "bool", "false",
-           "Take ops whose bodies hold `cf.assert`, without those checks">,
-    Option<"packedNibbles", "packed-nibbles", "bool", "false",
-           "Take 4-bit tensors too, which only a bundle holds two to a byte">
+           "Take ops whose bodies hold `cf.assert`, without those checks">
   ];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::cf::ControlFlowDialect",
@@ -39,13 +37,7 @@ def ConvertGPUPrimToGPU : Pass<"convert-gpuprim-to-gpu", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"target", "target", "std::string", "",
-           "The GPU to plan for, such as xe-hpc">,
-    Option<"batch", "batch", "bool", "true",
-           "Put the ops of one `gpuprim.batch` in one launch">,
-    Option<"candidate", "candidate", "int", "0",
-           "Which plan to take; 0 is the planner's best">,
-    Option<"measureTraffic", "measure-traffic", "bool", "false",
-           "Add messages, cache lines and bank conflicts to `gpuprim.plan`">
+           "The GPU to plan for, such as xe-hpc">
   ];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::cf::ControlFlowDialect",

@@ -103,13 +103,23 @@ struct ConvertGPUPrimToGPU
       if (failed(verifyLowerable(op, *found)))
         return signalPassFailure();
 
-    PlanCache plans(*found, std::max<int>(candidate, 0), measureTraffic);
+    PlanCache plans(*found, planning.candidate, planning.measureTraffic);
     KernelTable kernels(getOperation(), *found);
     for (Block *block : blocks)
-      if (failed(lowerBlock(*block, batch, plans, kernels)))
+      if (failed(lowerBlock(*block, planning.batch, plans, kernels)))
         return signalPassFailure();
     llvm::for_each(ops, eraseWithViews);
   }
+
+  PlanningOptions planning;
 };
 
 } // namespace
+
+std::unique_ptr<Pass> mlir::gpuprim::createConvertGPUPrimToGPU(
+    const ConvertGPUPrimToGPUOptions &options,
+    const PlanningOptions &planning) {
+  auto pass = std::make_unique<ConvertGPUPrimToGPU>(options);
+  pass->planning = planning;
+  return pass;
+}

@@ -166,8 +166,16 @@ struct ImportPass : impl::ImportBase<ImportPass> {
     for (auto function : getOperation().getOps<func::FuncOp>())
       FunctionImporter(limits, remarks).run(function);
   }
+
+  bool packedNibbles = false;
 };
 
 } // namespace
+
+std::unique_ptr<Pass> createImportForBundle(const ImportOptions &options) {
+  auto pass = std::make_unique<ImportPass>(options);
+  pass->packedNibbles = true;
+  return pass;
+}
 
 } // namespace mlir::gpuprim

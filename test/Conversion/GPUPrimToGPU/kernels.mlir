@@ -1,5 +1,5 @@
 // RUN: gpuprim-opt %s --split-input-file --gpuprim-decompose --gpuprim-fuse \
-// RUN:   --gpuprim-assign-buffers --convert-gpuprim-to-gpu='target=xe-hpc batch=false' | FileCheck %s
+// RUN:   --gpuprim-assign-buffers --convert-gpuprim-to-gpu=target=xe-hpc | FileCheck %s
 
 // CHECK-LABEL: func @same_layout
 // CHECK: gpuprim.launch @gpuprim_kernels::@kernel0
@@ -35,11 +35,13 @@ func.func @odd_transpose(%x: tensor<4001x5003xi8>) -> !columns {
 // CHECK-COUNT-2: gpuprim.launch @gpuprim_kernels::@kernel0
 // CHECK: gpu.func @kernel0
 // CHECK-NOT: gpu.func
-func.func @equal_kernels(%a: tensor<999xf32>, %b: tensor<999xf32>)
-    -> (tensor<999xf16>, tensor<999xf16>) {
+func.func @equal_kernels(%a: tensor<999xf32>) -> tensor<999xf16> {
   %x = gpuprim.reorder %a : tensor<999xf32> -> tensor<999xf16>
+  return %x : tensor<999xf16>
+}
+func.func @again(%b: tensor<999xf32>) -> tensor<999xf16> {
   %y = gpuprim.reorder %b : tensor<999xf32> -> tensor<999xf16>
-  return %x, %y : tensor<999xf16>, tensor<999xf16>
+  return %y : tensor<999xf16>
 }
 
 // -----
