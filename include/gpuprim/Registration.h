@@ -10,7 +10,8 @@ namespace mlir::gpuprim {
 /// Adds gpuprim and the upstream dialects that its input and passes use.
 void registerGPUPrimDialects(DialectRegistry &registry);
 
-/// Makes gpuprim's passes and `gpuprim-pipeline` available by name.
+/// Makes gpuprim's passes and `gpuprim-pipeline` available by name. Later calls
+/// do nothing.
 void registerGPUPrimPasses();
 
 } // namespace mlir::gpuprim

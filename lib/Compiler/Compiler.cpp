@@ -14,6 +14,7 @@
 #include "mlir/Pass/PassManager.h"
 
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/VirtualFileSystem.h"
 
 using namespace mlir;
 using namespace mlir::gpuprim;
@@ -60,48 +61,24 @@ LogicalResult compileModule(ModuleOp source, const Target &target,
   return success();
 }
 
-} // namespace
-
-struct Compiler::State {
-  /// A context never frees an attribute, and each kernel's binary is one.
-  static constexpr int compilationsPerContext = 256;
-
-  State() {
-    DialectRegistry registry;
-    registerGPUPrimDialects(registry);
-    context.appendDialectRegistry(registry);
-    context.printOpOnDiagnostic(false);
-  }
-
-  MLIRContext context{MLIRContext::Threading::DISABLED};
-  int compilations = 0;
-};
-
-Compiler::Compiler() = default;
-Compiler::Compiler(Compiler &&) noexcept = default;
-Compiler &Compiler::operator=(Compiler &&) noexcept = default;
-Compiler::~Compiler() = default;
-
-Result<Compilation> Compiler::compile(std::string_view source,
-                                      const CompileOptions &options) {
+Result<Compilation> compileIn(MLIRContext &context, std::string_view source,
+                              const CompileOptions &options) {
   Result<std::vector<Target>> targets = readTargets(options);
   GPUPRIM_TRY(targets);
-  if (!state || ++state->compilations == State::compilationsPerContext)
-    state = std::make_unique<State>();
-
   auto buffer = prepareSource(source, options.sourceName);
   GPUPRIM_TRY(buffer);
-  llvm::SourceMgr sources;
+  // With real files, a diagnostic would read whichever one a `loc` names.
+  llvm::SourceMgr sources(
+      llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>());
   sources.AddNewSourceBuffer(std::move(*buffer), SMLoc());
   std::string diagnostics;
   llvm::raw_string_ostream diagnosticStream(diagnostics);
-  SourceMgrDiagnosticHandler handler(sources, &state->context,
-                                     diagnosticStream);
+  SourceMgrDiagnosticHandler handler(sources, &context, diagnosticStream);
   auto getDiagnostics = [&] {
     return Error{StringRef(diagnostics).rtrim().str(), ErrorKind::BuildFailed};
   };
 
-  auto module = parseSourceFile<ModuleOp>(sources, &state->context);
+  auto module = parseSourceFile<ModuleOp>(sources, &context);
   if (!module)
     return getDiagnostics();
   if (module->getBody()->empty())
@@ -119,6 +96,43 @@ Result<Compilation> Compiler::compile(std::string_view source,
   compilation.bundle.assign(file->begin(), file->end());
   if (options.remarks)
     compilation.remarks = diagnostics;
+  return compilation;
+}
+
+} // namespace
+
+/// A context never frees an attribute, and constants and kernels' binaries are
+/// attributes. So it is replaced once it may have kept `maxBytes`.
+struct Compiler::State {
+  static constexpr size_t maxBytes = size_t{64} << 20;
+  /// For a compilation's types, locations and other small attributes.
+  static constexpr size_t overheadBytes = size_t{256} << 10;
+
+  State() {
+    DialectRegistry registry;
+    registerGPUPrimDialects(registry);
+    context.appendDialectRegistry(registry);
+    context.printOpOnDiagnostic(false);
+  }
+
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+  size_t keptBytes = 0;
+};
+
+Compiler::Compiler() = default;
+Compiler::Compiler(Compiler &&) noexcept = default;
+Compiler &Compiler::operator=(Compiler &&) noexcept = default;
+Compiler::~Compiler() = default;
+
+Result<Compilation> Compiler::compile(std::string_view source,
+                                      const CompileOptions &options) {
+  if (!state)
+    state = std::make_unique<State>();
+  Result<Compilation> compilation = compileIn(state->context, source, options);
+  state->keptBytes += State::overheadBytes + source.size() +
+                      (compilation ? compilation->bundle.size() : 0);
+  if (state->keptBytes >= State::maxBytes)
+    state.reset();
   return compilation;
 }
 

@@ -19,6 +19,8 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
+#include <mutex>
+
 void mlir::gpuprim::registerGPUPrimDialects(DialectRegistry &registry) {
   registry.insert<GPUPrimDialect, affine::AffineDialect, arith::ArithDialect,
                   cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect,
@@ -27,8 +29,12 @@ void mlir::gpuprim::registerGPUPrimDialects(DialectRegistry &registry) {
 }
 
 void mlir::gpuprim::registerGPUPrimPasses() {
-  registerTransformsPasses();
-  registerConversionPasses();
-  registerTargetPasses();
-  registerPipeline();
+  // An MLIR with assertions aborts on a pipeline that is registered twice.
+  static std::once_flag registered;
+  std::call_once(registered, [] {
+    registerTransformsPasses();
+    registerConversionPasses();
+    registerTargetPasses();
+    registerPipeline();
+  });
 }

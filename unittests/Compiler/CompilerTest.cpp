@@ -6,6 +6,9 @@
 
 #include <gtest/gtest.h>
 
+#include <malloc.h>
+
+#include <fstream>
 #include <random>
 
 using namespace gpuprim;
@@ -88,6 +91,32 @@ TEST(Compiler, NegativeValuesAreRefused) {
     ASSERT_FALSE(plan);
     EXPECT_NE(plan.error().message.find("negative"), std::string::npos);
   }
+}
+
+TEST(Compiler, ALocationOpensNoFile) {
+  std::string path = testing::TempDir() + "located.txt";
+  std::ofstream(path) << "the file's own line\n";
+  Result<Compilation> refused = Compiler().compile(
+      "func.func @f(%x: tensor<4xf80>) { return } loc(\"" + path + "\":1:1)",
+      xeHpc);
+  ASSERT_FALSE(refused);
+  EXPECT_TRUE(refused.error().message.starts_with(path + ":1:1: error:"));
+  EXPECT_EQ(refused.error().message.find("own line"), std::string::npos);
+}
+
+TEST(Compiler, LargeSourcesDoNotPileUp) {
+  constexpr size_t sourceBytes = size_t{16} << 20;
+  auto countHeapBytes = [] {
+    return mallinfo2().uordblks + mallinfo2().hblkhd;
+  };
+  size_t before = countHeapBytes();
+  Compiler compiler;
+  for (char letter = 'a'; letter < 'k'; ++letter)
+    ASSERT_TRUE(compiler.compile("func.func @f() attributes {weights = \"" +
+                                     std::string(sourceBytes, letter) +
+                                     "\"} { return }",
+                                 xeHpc));
+  EXPECT_LT(countHeapBytes(), before + (5 * sourceBytes));
 }
 
 TEST(Compiler, EarlierCompilationsChangeNothing) {
