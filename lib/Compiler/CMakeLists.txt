@@ -5,6 +5,7 @@ gpuprim_add_library(GPUPrimCompiler
   ExplainLayout.cpp
   Pipeline.cpp
   Registration.cpp
+  SimplifySizes.cpp
   Source.cpp
   MLIR
   LINK GPUPrimBundleWriter GPUPrimExpandNumerics GPUPrimImport GPUPrimTarget

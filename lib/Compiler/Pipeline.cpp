@@ -6,7 +6,6 @@
 #include "gpuprim/Target/Passes.h"
 #include "gpuprim/Target/TargetLookup.h"
 
-#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -45,8 +44,7 @@ void mlir::gpuprim::buildBundlePipeline(
       createImportForBundle({.target = name,
                              .remarks = true,
                              .dropAssertions = options.dropAssertions}));
-  // Frontends compute sizes with affine ops, which a bundle cannot hold.
-  passes.addPass(createLowerAffinePass());
+  passes.addPass(createSimplifySizes());
   if (options.fuse)
     passes.addPass(createFuse(
         {.maxBuffers = getMaxBuffers(target), .remarks = options.remarks}));
