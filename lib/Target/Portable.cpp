@@ -52,10 +52,14 @@ bool isPortableArithmetic(Operation *op) {
 
 bool isPortable(Operation *op, const KernelInfo &info) {
   return TypeSwitch<Operation *, bool>(op)
-      .Case<LoadOp, StoreOp, AtomicAddOp, gpu::BarrierOp, gpu::ReturnOp,
-            scf::IfOp, scf::ForOp, scf::YieldOp, ub::PoisonOp,
-            vector::BroadcastOp, vector::FromElementsOp, vector::ShuffleOp>(
-          [](auto) { return true; })
+      .Case<LoadOp, StoreOp>(
+          [](auto access) { return llvm::isUInt<32>(access.getAlignment()); })
+      .Case([](scf::ForOp loop) {
+        return !loop.getStep().getType().isInteger(1);
+      })
+      .Case<AtomicAddOp, gpu::BarrierOp, gpu::ReturnOp, scf::IfOp, scf::YieldOp,
+            ub::PoisonOp, vector::BroadcastOp, vector::FromElementsOp,
+            vector::ShuffleOp>([](auto) { return true; })
       .Case([](arith::ConstantOp constant) {
         return isa<IntegerAttr, FloatAttr, DenseElementsAttr>(
             constant.getValue());

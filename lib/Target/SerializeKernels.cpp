@@ -64,6 +64,10 @@ FailureOr<Job> prepare(gpu::GPUFuncOp kernel, const Target &target) {
     return kernel.emitError("the kernel takes ")
            << info->slmBytes << " bytes of SLM, but target '" << info->target
            << "' allows " << target.slmBytes;
+  if (std::ssize(info->arguments) > target.maxArguments)
+    return kernel.emitError("the kernel takes ")
+           << info->arguments.size() << " arguments, but target '"
+           << info->target << "' allows " << target.maxArguments;
   return Job{.kernel = kernel, .info = std::move(*info)};
 }
 

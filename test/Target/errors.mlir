@@ -89,3 +89,29 @@ gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
+  gpu.func @kernel(%n: i32) kernel
+      attributes {known_block_size = array<i32: 32, 1, 1>, gpuprim.sub_group_size = 32 : i32} {
+    %bit = arith.trunci %n : i32 to i1
+    // expected-error @+1 {{'scf.for' op is not supported in a kernel in this form, on 'i1'}}
+    scf.for %i = %bit to %bit step %bit : i1 {
+      gpu.barrier
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+!global = memref<?xi8, #gpu.address_space<global>>
+gpu.module @kernels attributes {gpuprim.target = "sm_90"} {
+  gpu.func @kernel(%dst: !global, %n: i32) kernel
+      attributes {known_block_size = array<i32: 32, 1, 1>, gpuprim.sub_group_size = 32 : i32} {
+    // expected-error @+1 {{'gpuprim.store' op is not supported in a kernel in this form}}
+    gpuprim.store %n, %dst[%n : i32] align 8589934592 : i32, !global
+    gpu.return
+  }
+}

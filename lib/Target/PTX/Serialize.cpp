@@ -11,6 +11,8 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -42,6 +44,41 @@ createTargetMachine(Location loc, StringRef chip) {
                                   std::nullopt, llvm::CodeGenOptLevel::Less));
 }
 
+/// A host's locations may hold debug information, which need not be valid in a
+/// kernel, and would put file names in the PTX.
+void stripLocations(ModuleOp module) {
+  Location unknown = UnknownLoc::get(module.getContext());
+  module.walk([&](Operation *op) { op->setLoc(unknown); });
+}
+
+/// LLVM's own handler would print an error and exit.
+struct ErrorCollector : llvm::DiagnosticHandler {
+  explicit ErrorCollector(std::string &errors) : errors(errors) {}
+
+  bool handleDiagnostics(const llvm::DiagnosticInfo &diagnostic) override {
+    llvm::DiagnosticPrinterRawOStream printer(errors);
+    if (diagnostic.getSeverity() == llvm::DS_Error)
+      diagnostic.print(printer);
+    return true;
+  }
+
+  llvm::raw_string_ostream errors;
+};
+
+FailureOr<std::string> printPTX(Location loc, llvm::TargetMachine &machine,
+                                llvm::Module &module) {
+  module.setTargetTriple(machine.getTargetTriple());
+  module.setDataLayout(machine.createDataLayout());
+  SmallString<0> text;
+  llvm::raw_svector_ostream stream(text);
+  llvm::legacy::PassManager passes;
+  if (machine.addPassesToEmitFile(passes, stream, nullptr,
+                                  llvm::CodeGenFileType::AssemblyFile))
+    return emitError(loc, "this LLVM cannot print PTX");
+  passes.run(module);
+  return std::string(text);
+}
+
 } // namespace
 
 void getPTXDialects(DialectRegistry &registry) {
@@ -61,22 +98,19 @@ FailureOr<std::string> serializeToPTX(gpu::GPUFuncOp kernel,
   OwningOpRef<ModuleOp> lowered = lowerToNVVM(kernel, info);
   if (failed(machine) || !lowered)
     return failure();
+  stripLocations(*lowered);
+
+  std::string errors;
   llvm::LLVMContext context;
+  context.setDiagnosticHandler(std::make_unique<ErrorCollector>(errors));
   std::unique_ptr<llvm::Module> module =
       translateModuleToLLVMIR(*lowered, context);
   if (!module)
-    return failure();
-  module->setTargetTriple((*machine)->getTargetTriple());
-  module->setDataLayout((*machine)->createDataLayout());
-
-  SmallString<0> text;
-  llvm::raw_svector_ostream stream(text);
-  llvm::legacy::PassManager passes;
-  if ((*machine)->addPassesToEmitFile(passes, stream, nullptr,
-                                      llvm::CodeGenFileType::AssemblyFile))
-    return kernel.emitError("this LLVM cannot print PTX");
-  passes.run(*module);
-  return std::string(text);
+    return kernel.emitError("the kernel has no valid form in LLVM IR");
+  FailureOr<std::string> text = printPTX(kernel.getLoc(), **machine, *module);
+  if (!errors.empty())
+    return kernel.emitError("LLVM's back end refused the kernel: ") << errors;
+  return text;
 }
 
 } // namespace mlir::gpuprim
