@@ -91,12 +91,8 @@ void readArithmeticNeeds(gpu::GPUFuncOp kernel, KernelInfo &info) {
   kernel.getBody().walk([&](Operation *op) {
     for (Type type : op->getResultTypes())
       info.needsF64 |= getElementTypeOrSelf(type).isF64();
-    if (isa<arith::DivFOp, math::SqrtOp>(op))
-      info.roundedDivideSqrt |=
-          !arith::bitEnumContainsAny(cast<arith::ArithFastMathInterface>(op)
-                                         .getFastMathFlagsAttr()
-                                         .getValue(),
-                                     arith::FastMathFlags::afn);
+    info.roundedDivideSqrt |=
+        isa<arith::DivFOp, math::SqrtOp>(op) && !isApproximate(op);
   });
 }
 

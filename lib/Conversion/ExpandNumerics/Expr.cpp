@@ -62,11 +62,6 @@ Value ExprBuilder::getConstant(Type type, double lane) {
 
 Type Expr::getElementType() const { return getElementTypeOrSelf(value); }
 
-Type Expr::withElements(Type element) const {
-  auto vector = dyn_cast<VectorType>(value.getType());
-  return vector ? vector.clone(element) : element;
-}
-
 Type Expr::getFloatType(unsigned width) const {
   if (width == 16)
     return builder->getF16Type();

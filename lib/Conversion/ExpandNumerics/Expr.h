@@ -2,6 +2,8 @@
 // alike.
 #pragma once
 
+#include "gpuprim/Dialect/IR/FusedOps.h"
+
 #include "mlir/IR/Builders.h"
 
 #include <initializer_list>
@@ -51,7 +53,9 @@ public:
   Expr castTo(Type element) const {
     if (element == getElementType())
       return *this;
-    return {*builder, Op::create(*builder, withElements(element), value)};
+    return {
+        *builder,
+        Op::create(*builder, withElementType(value.getType(), element), value)};
   }
 
   /// The integer that holds a float's bits.
@@ -64,7 +68,6 @@ public:
   Expr resizeFloat(unsigned width) const;
 
 private:
-  Type withElements(Type element) const;
   Type getFloatType(unsigned width) const;
 
   ExprBuilder *builder = nullptr;

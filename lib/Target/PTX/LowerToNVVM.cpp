@@ -5,6 +5,7 @@
 #include "../Portable.h"
 #include "../Serializers.h"
 
+#include "gpuprim/Dialect/IR/FusedOps.h"
 #include "gpuprim/Dialect/IR/KernelOps.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -16,6 +17,7 @@
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -111,12 +113,6 @@ private:
 
   Value getI32(int64_t value) {
     return arith::ConstantIntOp::create(builder, value, 32);
-  }
-
-  Value getSplat(Type type, TypedAttr lane) {
-    if (auto vector = dyn_cast<VectorType>(type))
-      lane = DenseElementsAttr::get(vector, lane);
-    return arith::ConstantOp::create(builder, lane);
   }
 
   /// An access's memory is a pointer by now, which its typed getter would deny.
@@ -238,14 +234,13 @@ private:
     if (getElementTypeOrSelf(integer).getIntOrFloatBitWidth() > 16 ||
         !getElementTypeOrSelf(floats).isF32())
       return;
-    Type words = builder.getI32Type();
-    if (auto vector = dyn_cast<VectorType>(floats))
-      words = vector.clone(words);
+    Type words = withElementType(floats, builder.getI32Type());
     if (isa<arith::SIToFPOp>(op))
       integer = arith::ExtSIOp::create(builder, words, integer);
     else
       integer = arith::ExtUIOp::create(builder, words, integer);
-    Value bias = getSplat(floats, builder.getF32FloatAttr(0x1.8p23F));
+    Value bias = createScalarOrSplatConstant(builder, builder.getLoc(), floats,
+                                             APFloat(0x1.8p23F));
     Value sum = arith::AddIOp::create(
         builder, integer, arith::BitcastOp::create(builder, words, bias));
     replace(op,

@@ -1,6 +1,8 @@
 // Translates `arith`, `math` and `vector` ops to SPIR-V.
 #include "Arithmetic.h"
 
+#include "gpuprim/Dialect/IR/FusedOps.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -76,11 +78,6 @@ Word findFunction(Operation *op) {
   return table.lookup(op->getName().getTypeID());
 }
 
-Type withElements(Type shaped, Type element) {
-  auto vector = dyn_cast<VectorType>(shaped);
-  return vector ? vector.clone(element) : element;
-}
-
 unsigned getWidth(Type type) {
   Type element = getElementTypeOrSelf(type);
   return element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
@@ -143,8 +140,8 @@ private:
   /// Emits an instruction whose lanes are integers of `width` bits.
   Word emitInteger(spv::Op opcode, unsigned width, ArrayRef<Word> ids) {
     Type element = IntegerType::get(op->getContext(), width);
-    return writer.emitValue(opcode, writer.getType(withElements(type, element)),
-                            ids);
+    return writer.emitValue(
+        opcode, writer.getType(withElementType(type, element)), ids);
   }
 
   Word getInteger(Type shaped, int64_t value) {

@@ -2,6 +2,7 @@
 #include "WordLanes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -21,12 +22,10 @@ int64_t getLaneCount(Value vector) {
 
 /// Applies `Op` to each lane and a constant.
 template <typename Op>
-Value applyToLanes(ImplicitLocOpBuilder &builder, Value lanes, uint64_t rhs) {
-  auto type = cast<VectorType>(lanes.getType());
-  auto constant =
-      DenseElementsAttr::get(type, APInt(type.getElementTypeBitWidth(), rhs));
+Value applyToLanes(ImplicitLocOpBuilder &builder, Value lanes, int64_t rhs) {
   return Op::create(builder, lanes,
-                    arith::ConstantOp::create(builder, constant));
+                    createScalarOrSplatConstant(builder, builder.getLoc(),
+                                                lanes.getType(), rhs));
 }
 
 Value takeEveryOther(ImplicitLocOpBuilder &builder, Value lanes,
@@ -51,7 +50,7 @@ Value raiseHalves(arith::ShLIOp shift) {
   ImplicitLocOpBuilder builder(shift.getLoc(), shift);
   Value words = split.getSource();
   Value even = applyToLanes<arith::ShLIOp>(builder, words, 16);
-  Value odd = applyToLanes<arith::AndIOp>(builder, words, 0xffff0000);
+  Value odd = applyToLanes<arith::AndIOp>(builder, words, ~0xffff);
   SmallVector<int64_t> mask;
   for (int64_t word = 0; word < getLaneCount(words); ++word)
     mask.append({word, word + getLaneCount(words)});
