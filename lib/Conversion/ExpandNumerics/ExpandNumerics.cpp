@@ -1,10 +1,12 @@
 // Rewrites each kernel so that it holds only types and ops that every GPU has.
 #include "Activations.h"
+#include "Carriers.h"
 #include "Formats.h"
 #include "Philox.h"
 #include "UpstreamOps.h"
 
 #include "gpuprim/Conversion/Passes.h"
+#include "gpuprim/Conversion/ScalarRules.h"
 #include "gpuprim/Dialect/IR/FusedOps.h"
 #include "gpuprim/Dialect/IR/KernelOps.h"
 
@@ -21,8 +23,6 @@ namespace mlir::gpuprim {
 
 namespace {
 
-using Expansion = std::optional<Expr>;
-
 /// An op, with the element types that it had before values got carriers.
 struct Site {
   Operation *op;
@@ -31,8 +31,6 @@ struct Site {
 
   Type getSourceType() const { return operandTypes.front(); }
 };
-
-bool hasCarrier(Type element) { return getCarrier(element) != element; }
 
 bool isSubByteInteger(Type element) {
   return element.isInteger(1) || element.isInteger(4);
@@ -54,60 +52,9 @@ bool readsSignedIntegers(Operation *op) {
 }
 
 bool isArithmetic(Operation *op) {
-  return isa_and_present<arith::ArithDialect, math::MathDialect,
-                         GPUPrimDialect>(op->getDialect()) &&
-         op->getNumResults() == 1 && !isa<arith::SelectOp>(op);
-}
-
-/// Refuses the ops whose meaning would change with a carrier's width or bits.
-LogicalResult verifyExpandable(Operation *op) {
-  bool countsBits = isa<vector::BitCastOp, math::CountLeadingZerosOp,
-                        math::CountTrailingZerosOp, arith::MulUIExtendedOp,
-                        arith::MulSIExtendedOp, arith::AddUIExtendedOp>(op);
-  bool isScaling = isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op);
-  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
-    Type element = getElementTypeOrSelf(value);
-    bool isNibble = hasCarrier(element) && element.getIntOrFloatBitWidth() == 4;
-    bool isWidened = isNibble || element.isInteger(1);
-    if (isScaling || (countsBits && isWidened) ||
-        (isa<FloatType>(element) && !isKnownFloat(element)))
-      return op->emitOpError("is not supported in a kernel on ") << element;
-  }
-  auto narrow = dyn_cast<arith::TruncFOp>(op);
-  if (narrow &&
-      narrow.getRoundingmode().value_or(arith::RoundingMode::to_nearest_even) !=
-          arith::RoundingMode::to_nearest_even)
-    return op->emitOpError("can only round to nearest even in a kernel");
-  return success();
-}
-
-void giveCarriers(ValueRange values) {
-  for (Value value : values) {
-    Type element = getElementTypeOrSelf(value);
-    if (hasCarrier(element) && !isa<MemRefType>(value.getType()))
-      value.setType(withElementType(value.getType(), getCarrier(element)));
-  }
-}
-
-TypedAttr getCarriedConstant(Attribute value, Type carrier) {
-  unsigned width = carrier.getIntOrFloatBitWidth();
-  auto ofFloat = [&](const APFloat &x) {
-    return x.bitcastToAPInt().zext(width);
-  };
-  auto ofInteger = [&](const APInt &x) { return x.zext(width); };
-  return TypeSwitch<Attribute, TypedAttr>(value)
-      .Case([&](FloatAttr x) {
-        return IntegerAttr::get(carrier, ofFloat(x.getValue()));
-      })
-      .Case([&](IntegerAttr x) {
-        return IntegerAttr::get(carrier, ofInteger(x.getValue()));
-      })
-      .Case(
-          [&](DenseFPElementsAttr x) { return x.mapValues(carrier, ofFloat); })
-      .Case([&](DenseIntElementsAttr x) {
-        return x.mapValues(carrier, ofInteger);
-      })
-      .Default(cast<TypedAttr>(value));
+  return isa<ConvertOp, StochasticRoundOp, ActivationOp>(op) ||
+         (isArithOrMath(op) && op->getNumResults() == 1 &&
+          !isa<arith::ConstantOp, arith::SelectOp>(op));
 }
 
 class Expander {
@@ -119,11 +66,7 @@ public:
     builder.setInsertionPoint(site.op);
     builder.setLoc(site.op->getLoc());
     dropFastMath(site.op);
-    if (auto constant = dyn_cast<arith::ConstantOp>(site.op)) {
-      if (hasCarrier(site.resultType))
-        constant.setValueAttr(getCarriedConstant(constant.getValue(),
-                                                 getCarrier(site.resultType)));
-    } else if (Expansion expansion = expand(site)) {
+    if (Expansion expansion = expand(site)) {
       site.op->getResult(0).replaceAllUsesWith(expansion->getValue());
       site.op->erase();
     }
@@ -184,7 +127,7 @@ private:
         // These keep a carrier's upper bits at zero.
         .Case<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(
             [](auto) { return std::nullopt; })
-        .Default([&](Operation *op) { return compute(site); });
+        .Default([&](Operation *) { return compute(site); });
   }
 
   Expr convert(ConvertOp op, const Site &site) {
@@ -206,11 +149,8 @@ private:
 
   /// Does an op on narrow types in f32 or i8, and narrows its result.
   Expansion compute(const Site &site) {
-    if (!isa<arith::ArithDialect, math::MathDialect>(site.op->getDialect()))
-      return std::nullopt;
-    bool isPredicate =
-        isa<arith::CmpIOp, arith::CmpFOp, math::IsNaNOp, math::IsInfOp,
-            math::IsFiniteOp, math::IsNormalOp>(site.op);
+    bool isPredicate = isa<arith::CmpIOp, arith::CmpFOp, math::IsNaNOp,
+                           math::IsInfOp, math::IsFiniteOp>(site.op);
     bool narrowsFloat = isNarrowFloat(site.resultType);
     bool narrowsInteger = isSubByteInteger(site.resultType) && !isPredicate;
     if (!narrowsFloat && !narrowsInteger &&
@@ -253,32 +193,44 @@ private:
   ExprBuilder builder;
 };
 
-LogicalResult expandKernel(gpu::GPUFuncOp kernel) {
+LogicalResult verifyExpandable(gpu::GPUFuncOp kernel) {
   for (Type type : kernel.getArgumentTypes())
     if (hasCarrier(getElementTypeOrSelf(type)))
       return kernel.emitError("a kernel cannot take ")
              << type << "; pass its bits";
-  SmallVector<Site, 0> sites;
+  WalkResult result = kernel.walk([](Operation *op) -> WalkResult {
+    if (isArithOrMath(op) || isa<vector::BitCastOp>(op))
+      if (::gpuprim::Status status = checkExpandable(op); !status)
+        return op->emitError(status.error().message);
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
+void separateResults(Operation *op) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  SmallVector<Value> results = emitResultsApart(builder, op, op->getOperands());
+  if (results.empty())
+    return;
+  op->replaceAllUsesWith(results);
+  op->erase();
+}
+
+LogicalResult expandKernel(gpu::GPUFuncOp kernel) {
+  if (failed(verifyExpandable(kernel)))
+    return failure();
   Region &body = kernel.getBody();
-  WalkResult result = body.walk([&](Operation *op) {
+  body.walk(separateResults);
+  SmallVector<Site, 0> sites;
+  body.walk([&](Operation *op) {
     if (isArithmetic(op))
       sites.push_back({.op = op,
                        .operandTypes = llvm::map_to_vector<3>(
                            op->getOperands(),
                            [](Value v) { return getElementTypeOrSelf(v); }),
                        .resultType = getElementTypeOrSelf(op->getResult(0))});
-    return WalkResult(verifyExpandable(op));
   });
-  if (result.wasInterrupted())
-    return failure();
-
-  // Ops that only move values, such as `scf.if` and `vector.insert`, need no
-  // more than this.
-  body.walk([](Operation *op) {
-    giveCarriers(op->getResults());
-    for (Region &region : op->getRegions())
-      giveCarriers(region.getArguments());
-  });
+  giveCarriers(body);
   Expander expander(kernel);
   for (const Site &site : sites)
     expander.rewrite(site);

@@ -4,9 +4,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
-#include <cmath>
-
 #include <bit>
+#include <cmath>
 
 namespace mlir::gpuprim {
 
@@ -114,20 +113,6 @@ Expr roundToSmallInteger(Expr x, double lowest, double highest) {
 }
 
 } // namespace
-
-Type getCarrier(Type element) {
-  if (element.isSignlessInteger(4) ||
-      isa<Float8E5M2Type, Float8E4M3FNType, Float8E8M0FNUType,
-          Float4E2M1FNType>(element))
-    return IntegerType::get(element.getContext(), 8);
-  return element.isBF16() ? IntegerType::get(element.getContext(), 16)
-                          : element;
-}
-
-bool isKnownFloat(Type element) {
-  return isa<Float16Type, Float32Type, Float64Type>(element) ||
-         (isa<FloatType>(element) && getCarrier(element) != element);
-}
 
 Expr decodeFloat(Expr carried, Type format) {
   if (format.isF32() || format.isF64())

@@ -1,16 +1,9 @@
-// Conversions to and from the number formats that GPUs do not share. A value
-// of such a format is held in an integer, its carrier, with upper bits of zero.
+// Conversions to and from the number formats that GPUs do not share.
 #pragma once
 
 #include "Expr.h"
 
 namespace mlir::gpuprim {
-
-/// The type that holds `element` after expansion, which may be itself.
-Type getCarrier(Type element);
-
-/// Whether `encodeFloat` and `decodeFloat` know this type.
-bool isKnownFloat(Type element);
 
 /// Returns the exact value, as f64 if `format` is that and as f32 otherwise.
 Expr decodeFloat(Expr carried, Type format);

@@ -16,7 +16,6 @@ namespace mlir::gpuprim {
 
 namespace {
 
-using Expansion = std::optional<Expr>;
 using Switch = TypeSwitch<Operation *, Expansion>;
 
 /// Moves a truncated quotient one step up or down, if the exact one lies there.
@@ -132,7 +131,7 @@ Expansion expandF32(Operation *op, Expr x, Expr y) {
 
 } // namespace
 
-std::optional<Expr> expandUpstreamOp(ExprBuilder &builder, Operation *op) {
+Expansion expandUpstreamOp(ExprBuilder &builder, Operation *op) {
   auto operands = llvm::map_to_vector<3>(
       op->getOperands(), [&](Value operand) { return Expr(builder, operand); });
   if (Expansion expansion = expandAtAnyWidth(op, operands))

@@ -7,8 +7,10 @@
 
 namespace mlir::gpuprim {
 
-/// Returns portable code for `op`, whose types are native. Returns nothing if
-/// the op needs no expansion, or has none.
-std::optional<Expr> expandUpstreamOp(ExprBuilder &builder, Operation *op);
+/// Portable code for an op. None if it needs no expansion, or has none.
+using Expansion = std::optional<Expr>;
+
+/// The types of `op` are native.
+Expansion expandUpstreamOp(ExprBuilder &builder, Operation *op);
 
 } // namespace mlir::gpuprim

@@ -4,11 +4,12 @@
 
 #include "Scalars.h"
 
+#include "gpuprim/Conversion/ScalarRules.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
@@ -28,11 +29,6 @@ bool hasOnlyScalars(Operation *op) {
 }
 
 } // namespace
-
-bool isArithOrMath(Operation *op) {
-  return isa_and_present<arith::ArithDialect, math::MathDialect>(
-      op->getDialect());
-}
 
 bool isSignCast(Operation *op) {
   if (!isa<UnrealizedConversionCastOp>(op) || op->getNumOperands() != 1 ||

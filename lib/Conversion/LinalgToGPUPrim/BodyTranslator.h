@@ -42,8 +42,6 @@ private:
 Result<Value> translateGenerator(Draft &draft, Region &region,
                                  const KernelLimits &limits);
 
-bool isArithOrMath(Operation *op);
-
 /// Whether `op` only says that integers, or a tensor of them, have a sign.
 bool isSignCast(Operation *op);
 

@@ -10,5 +10,5 @@ gpuprim_add_library(GPUPrimImport
   Scalars.cpp
   Sizes.cpp
   MLIR
-  LINK GPUPrimTarget GPUPrimTransforms
+  LINK GPUPrimExpandNumerics GPUPrimTarget GPUPrimTransforms
   DEPENDS GPUPrimConversionGen)

@@ -3,6 +3,7 @@
 #include "Importers.h"
 #include "Scalars.h"
 
+#include "gpuprim/Conversion/ScalarRules.h"
 #include "gpuprim/Dialect/IR/IndexRules.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,11 +1,10 @@
 // What a kernel for one target can hold and compute.
 #include "KernelLimits.h"
 
+#include "gpuprim/Conversion/ScalarRules.h"
 #include "gpuprim/Dialect/IR/IndexRules.h"
 #include "gpuprim/Dialect/IR/TensorTypes.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Support/DebugStringHelper.h"
 
 #include <utility>
@@ -34,26 +33,6 @@ Status checkTensorType(Type tensor, const KernelLimits &limits, int leastBits) {
     return makeError("upstream gives each element of ", debugString(type),
                      " a byte, and gpuprim half of one");
   return getLayout(type).verify(type.getShape(), std::max(bits, leastBits));
-}
-
-/// The other ops on floats are expanded for f32, which serves narrower types.
-bool worksOnF64(Operation *op) {
-  if (isa<arith::ArithDialect>(op->getDialect()))
-    return !isa<arith::RemFOp>(op);
-  return isa<math::AbsFOp, math::CopySignOp, math::FloorOp, math::CeilOp,
-             math::TruncOp, math::RoundOp, math::RoundEvenOp, math::FmaOp,
-             math::SqrtOp, math::RsqrtOp, math::ClampFOp, math::IsNaNOp,
-             math::IsInfOp, math::IsFiniteOp>(op);
-}
-
-bool worksOn(Operation *op, Type type) {
-  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp, math::IsNormalOp>(op))
-    return false;
-  // Narrower integers are held in bytes.
-  if (isa<math::CountLeadingZerosOp, math::CountTrailingZerosOp,
-          arith::MulUIExtendedOp, arith::MulSIExtendedOp>(op))
-    return type.getIntOrFloatBitWidth() >= 8;
-  return !type.isF64() || worksOnF64(op);
 }
 
 /// Upstream verifies neither of these, and the op may be in code that never
@@ -93,20 +72,10 @@ Status KernelLimits::checkResult(Type tensor) const {
 }
 
 Status KernelLimits::checkScalarOp(Operation *op) const {
-  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
-    Type type = value.getType();
-    if (type.isIndex())
-      continue;
-    GPUPRIM_TRY(checkScalarType(type, target));
-    if (!worksOn(op, type))
-      return makeError("kernels have no ", op->getName().getStringRef().str(),
-                       " on ", debugString(type));
-  }
-  auto narrow = dyn_cast<arith::TruncFOp>(op);
-  if (narrow && narrow.getRoundingmode() &&
-      narrow.getRoundingmode() != arith::RoundingMode::to_nearest_even)
-    return makeError("kernels round only to nearest even");
-  return {};
+  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
+    if (!value.getType().isIndex())
+      GPUPRIM_TRY(checkScalarType(value.getType(), target));
+  return checkExpandable(op);
 }
 
 Status KernelLimits::check(FusedOp op) const {

@@ -1,10 +1,10 @@
 // Writes upstream's scalar ops in the form that a fused op's body holds.
 #include "Scalars.h"
 
+#include "gpuprim/Conversion/ScalarRules.h"
 #include "gpuprim/Dialect/IR/TensorTypes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -105,6 +105,8 @@ Type getBodyType(Type type) {
 
 SmallVector<Value> emitScalarOp(ImplicitLocOpBuilder &builder, Operation *op,
                                 ValueRange operands) {
+  if (Scalars apart = emitResultsApart(builder, op, operands); !apart.empty())
+    return apart;
   Type type = getBodyType(op->getResult(0).getType());
   auto divide = [&](bool isSigned) {
     return emitClone(builder, op,
@@ -128,15 +130,6 @@ SmallVector<Value> emitScalarOp(ImplicitLocOpBuilder &builder, Operation *op,
             arith::FloorDivSIOp>([&](auto) { return divide(true); })
       .Case<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(
           [&](auto) { return divide(false); })
-      .Case([&](arith::AddUIExtendedOp) -> Scalars {
-        Value sum = arith::AddIOp::create(builder, operands[0], operands[1]);
-        return {sum, arith::CmpIOp::create(builder, arith::CmpIPredicate::ult,
-                                           sum, operands[0])};
-      })
-      .Case([&](math::SincosOp) -> Scalars {
-        return {math::SinOp::create(builder, operands[0]),
-                math::CosOp::create(builder, operands[0])};
-      })
       .Default([&](Operation *) { return emitClone(builder, op, operands); });
 }
 

@@ -2,7 +2,7 @@
 
 gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
   gpu.func @kernel(%x: f32) {
-    // expected-error @+1 {{is not supported in a kernel on 'f6E2M3FN'}}
+    // expected-error @+1 {{kernels have no arith.truncf on f6E2M3FN}}
     %y = arith.truncf %x : f32 to f6E2M3FN
     gpu.return
   }
@@ -12,7 +12,7 @@ gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
 
 gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
   gpu.func @kernel(%x: f32) {
-    // expected-error @+1 {{can only round to nearest even in a kernel}}
+    // expected-error @+1 {{kernels round only to nearest even}}
     %y = arith.truncf %x toward_zero : f32 to bf16
     gpu.return
   }
@@ -22,7 +22,7 @@ gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
 
 gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
   gpu.func @kernel(%x: vector<2xi8>) {
-    // expected-error @+1 {{is not supported in a kernel on 'i4'}}
+    // expected-error @+1 {{kernels have no vector.bitcast on i4}}
     %y = vector.bitcast %x : vector<2xi8> to vector<4xi4>
     gpu.return
   }
@@ -33,6 +33,16 @@ gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
 gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
   // expected-error @+1 {{a kernel cannot take 'bf16'; pass its bits}}
   gpu.func @kernel(%x: bf16) {
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels attributes {gpuprim.target = "xe-hpc"} {
+  gpu.func @kernel(%x: f64) {
+    // expected-error @+1 {{kernels have no math.sincos on f64}}
+    %sine, %cosine = math.sincos %x : f64
     gpu.return
   }
 }
