@@ -1,12 +1,13 @@
 gpuprim_add_library(GPUPrimToHost
+  Adapters.cpp
   CallSite.cpp
   DeviceConstants.cpp
   DeviceMemory.cpp
   Encoded.cpp
-  HostMemory.cpp
   Launcher.cpp
   LoopBuffers.cpp
   LowerLaunches.cpp
+  Memrefs.cpp
   Outline.cpp
   RunFunction.cpp
   Runs.cpp

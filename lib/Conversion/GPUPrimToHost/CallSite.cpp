@@ -10,7 +10,7 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::gpuprim {
@@ -79,12 +79,8 @@ private:
                           : getBytesType(port.type));
       return {all.front(), all.drop_front()};
     }
-    Holding holding{port.argument};
-    for (int64_t dim : llvm::seq(port.type.getRank()))
-      if (port.type.isDynamicDim(dim))
-        holding.unknowns.push_back(
-            tensor::DimOp::create(builder, port.argument, dim));
-    return holding;
+    return {port.argument, tensor::createDynamicDimValues(
+                               builder, builder.getLoc(), port.argument)};
   }
 
   SmallVector<Value> getMemrefUnknowns(const Port &port) {

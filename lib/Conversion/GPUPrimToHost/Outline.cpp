@@ -1,9 +1,9 @@
 // Replaces each run of gpuprim's ops by a call to a function on buffers.
 #include "CallSite.h"
 #include "DeviceMemory.h"
-#include "HostMemory.h"
 #include "Launcher.h"
 #include "LoopBuffers.h"
+#include "Memrefs.h"
 
 #include "gpuprim/Conversion/Passes.h"
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"

@@ -1,47 +1,22 @@
 // Clones a run's ops, and turns what they share with the host into ports.
 #include "RunFunction.h"
 
+#include "Adapters.h"
 #include "Encoded.h"
-#include "HostMemory.h"
+#include "Memrefs.h"
 
 #include "gpuprim/Dialect/IR/FusedOps.h"
-#include "gpuprim/Dialect/IR/PrimitiveOps.h"
 #include "gpuprim/Dialect/IR/Signature.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::gpuprim {
 
 namespace {
-
-/// Upstream gives each 4-bit element a byte, where gpuprim packs two in one.
-Type getHostElementType(Type element) {
-  unsigned bits = element.getIntOrFloatBitWidth();
-  return bits == 4 ? IntegerType::get(element.getContext(), 8) : element;
-}
-
-RankedTensorType getHostTensorType(RankedTensorType type) {
-  return isEncoded(type)
-             ? type
-             : type.clone(getHostElementType(type.getElementType()));
-}
-
-/// Moves an element's bits between its host form and ours.
-Value convertElement(OpBuilder &builder, Value value, Type to) {
-  Location loc = value.getLoc();
-  if (value.getType() == to)
-    return value;
-  Type nibble = builder.getIntegerType(4);
-  if (to.getIntOrFloatBitWidth() == 4)
-    return builder.createOrFold<arith::BitcastOp>(
-        loc, to, arith::TruncIOp::create(builder, loc, nibble, value));
-  return arith::ExtUIOp::create(
-      builder, loc, to,
-      builder.createOrFold<arith::BitcastOp>(loc, nibble, value));
-}
 
 /// By result number, the arguments that the host's function ties to them.
 DenseMap<uint64_t, Value> findTies(Block &block) {
@@ -178,23 +153,14 @@ private:
   Value adapt(Value tensor, RankedTensorType type) {
     if (tensor.getType() == type)
       return tensor;
-    SmallVector<Value> sizes;
-    for (int64_t dim : llvm::seq(type.getRank()))
-      if (type.isDynamicDim(dim))
-        sizes.push_back(tensor::DimOp::create(builder, tensor, dim));
+    SmallVector<Value> sizes =
+        tensor::createDynamicDimValues(builder, builder.getLoc(), tensor);
     return copy(tensor, tensor::EmptyOp::create(builder, type, sizes));
   }
 
   Value copy(Value source, Value destination) {
     hasAdapters = true;
-    RankedTensorType type = getTensorType(destination);
-    auto op = FusedOp::create(builder, source, destination,
-                              builder.getMultiDimIdentityMap(type.getRank()));
-    auto inBody = OpBuilder::atBlockEnd(op.getBody());
-    YieldOp::create(inBody, op.getLoc(),
-                    convertElement(inBody, op.getBody()->getArgument(0),
-                                   getSignlessType(type.getElementType())));
-    return op.getResult(0);
+    return emitAdapter(builder, source, destination);
   }
 
   void write(unsigned port, Value tensor) {
@@ -248,21 +214,8 @@ private:
     Port port = describeTensor(result);
     port.result = result;
     port.written = returned.size();
-    returned.push_back(withLastGap(adapt(lookup(result), port.type)));
+    returned.push_back(withLastGap(builder, adapt(lookup(result), port.type)));
     newResults.push_back(port);
-  }
-
-  /// A result ends at its last element, but a later `to_physical` may show the
-  /// gap that follows.
-  Value withLastGap(Value tensor) {
-    RankedTensorType type = getTensorType(tensor);
-    Layout layout = getLayout(type);
-    if (layout.strides.empty() || layout.isView() || layout.isDynamic() ||
-        !type.hasStaticShape())
-      return tensor;
-    auto physical = RankedTensorType::get(
-        layout.getPhysicalShape(type.getShape()), type.getElementType());
-    return ToPhysicalOp::create(builder, physical, tensor);
   }
 
   RunFunction finish() {

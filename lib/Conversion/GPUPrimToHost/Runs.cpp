@@ -2,7 +2,7 @@
 #include "Runs.h"
 
 #include "Encoded.h"
-#include "HostMemory.h"
+#include "Memrefs.h"
 
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"

@@ -1,5 +1,5 @@
 // Traces the host's memrefs back through their views.
-#include "HostMemory.h"
+#include "Memrefs.h"
 
 #include "gpuprim/Dialect/IR/Signature.h"
 #include "gpuprim/Dialect/IR/TensorTypes.h"
