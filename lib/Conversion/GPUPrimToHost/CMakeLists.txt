@@ -1,6 +1,7 @@
 gpuprim_add_library(GPUPrimToHost
   Adapters.cpp
   CallSite.cpp
+  Chains.cpp
   DeviceConstants.cpp
   DeviceMemory.cpp
   Encoded.cpp

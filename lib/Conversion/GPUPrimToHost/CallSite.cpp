@@ -1,6 +1,7 @@
 // Finds a memref for each port, and turns those of results back into tensors.
 #include "CallSite.h"
 
+#include "Chains.h"
 #include "DeviceMemory.h"
 
 #include "gpuprim/Dialect/IR/HostOps.h"
@@ -113,15 +114,7 @@ private:
   }
 
   /// Repeats the function's arithmetic for one of its sizes.
-  Value computeSize(Value size) {
-    if (!sizes.contains(size)) {
-      Operation *op = size.getDefiningOp();
-      for (Value operand : op->getOperands())
-        computeSize(operand);
-      builder.clone(*op, sizes);
-    }
-    return sizes.lookup(size);
-  }
+  Value computeSize(Value size) { return cloneOnDemand(builder, size, sizes); }
 
   Holding allocate(const Port &port, Value bytes, ValueRange dims) {
     Holding holding;

@@ -1,6 +1,8 @@
 // Traces the host's memrefs back through their views.
 #include "Memrefs.h"
 
+#include "Chains.h"
+
 #include "gpuprim/Dialect/IR/Signature.h"
 #include "gpuprim/Dialect/IR/TensorTypes.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
@@ -24,8 +26,6 @@ bool mayBeOverwritten(OpOperand &use) {
   Operation *user = use.getOwner();
   if (isLaunched(user) || isa<tensor::DimOp, tensor::ExtractOp>(user))
     return false;
-  if (isRenaming(user))
-    return llvm::any_of(user->getUses(), mayBeOverwritten);
   auto writer = dyn_cast<DestinationStyleOpInterface>(user);
   return !writer || writer.isDpsInit(&use);
 }
@@ -67,7 +67,7 @@ Value getBackingMemref(Value tensor) {
   auto op = tensor.getDefiningOp<bufferization::ToTensorOp>();
   auto type = op ? dyn_cast<MemRefType>(op.getBuffer().getType()) : nullptr;
   if (!type || !type.isStrided() ||
-      (op.getWritable() && llvm::any_of(tensor.getUses(), mayBeOverwritten)))
+      (op.getWritable() && anyUseThrough(tensor, isRenaming, mayBeOverwritten)))
     return nullptr;
   return op.getBuffer();
 }

@@ -2,6 +2,7 @@
 #include "RunFunction.h"
 
 #include "Adapters.h"
+#include "Chains.h"
 #include "Encoded.h"
 #include "Memrefs.h"
 
@@ -71,13 +72,9 @@ private:
   }
 
   Value lookup(Value value) {
-    if (!mapping.contains(value)) {
-      if (isCloned(value))
-        cloneOp(value.getDefiningOp());
-      else
-        mapping.map(value, receive(value));
-    }
-    return mapping.lookup(value);
+    return cloneOnDemand(builder, value, mapping, [&](Value needed) {
+      return isCloned(needed) ? Value() : receive(needed);
+    });
   }
 
   bool isCloned(Value value) const {

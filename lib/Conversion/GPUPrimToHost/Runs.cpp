@@ -1,6 +1,7 @@
 // Walks each block once, and ends a run at the first op that has to follow it.
 #include "Runs.h"
 
+#include "Chains.h"
 #include "Encoded.h"
 #include "Memrefs.h"
 
@@ -19,11 +20,12 @@ namespace {
 using bufferization::MaterializeInDestinationOp;
 
 bool isReadOutsideKernels(Operation *op) {
-  return llvm::any_of(op->getUsers(), [](Operation *user) {
-    if (isRenaming(user))
-      return !isFreeOp(user) && isReadOutsideKernels(user);
-    return !isLaunched(user);
-  });
+  return anyUseThrough(
+      op->getResult(0),
+      [](Operation *user) { return isRenaming(user) && !isFreeOp(user); },
+      [](OpOperand &use) {
+        return !isFreeOp(use.getOwner()) && !isLaunched(use.getOwner());
+      });
 }
 
 /// Ops that launch nothing are cloned into each run that reads them. But the
@@ -167,7 +169,12 @@ void Runs::split(Block &block) {
     Value destination = getDestinationMemref(&op);
     if (destination ? takesStore(&op, destination) : needsRun(&op)) {
       add(&op, destination);
-    } else if (isRenaming(&op) && open.dependents.contains(&op)) {
+      continue;
+    }
+    if (isRenaming(&op))
+      shortcuts[&op] = shortcuts.lookup_or(op.getOperand(0).getDefiningOp(),
+                                           op.getOperand(0));
+    if (isRenaming(&op) && open.dependents.contains(&op)) {
       open.trailing.push_back(&op);
       open.noteUsers(&op);
     } else if (!open.run.ops.empty() && !open.canPass(&op)) {
@@ -186,7 +193,7 @@ Value Runs::getSource(Value tensor) const {
   for (Operation *op = tensor.getDefiningOp();
        op && isRenaming(op) && !indices.contains(op);
        op = tensor.getDefiningOp())
-    tensor = op->getOperand(0);
+    tensor = shortcuts.lookup_or(op, op->getOperand(0));
   return tensor;
 }
 

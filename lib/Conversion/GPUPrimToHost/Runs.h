@@ -39,6 +39,8 @@ private:
   bool deviceBuffers;
   std::vector<Run> runs;
   DenseMap<Operation *, size_t> indices;
+  /// For a renaming that is in no run, an earlier tensor of its chain.
+  DenseMap<Operation *, Value> shortcuts;
   mutable DenseMap<Value, bool> onDevice;
 };
 
