@@ -23,7 +23,7 @@ namespace mlir::gpuprim {
 namespace {
 
 /// By the symbol of the `gpu.binary`.
-using KernelInfos = DenseMap<SymbolRefAttr, KernelInfo>;
+using KernelInfos = DenseMap<StringAttr, KernelInfo>;
 
 /// The `mgpu` functions are given a binary's bytes, and nothing else of it.
 void labelBinary(gpu::BinaryOp binary, KernelInfo info, Operation *before) {
@@ -39,22 +39,26 @@ FailureOr<KernelInfos> prepareBinaries(ModuleOp module,
   SymbolTable symbols(module);
   KernelInfos infos;
   for (LaunchOp launch : launches) {
-    if (infos.contains(launch.getKernel()))
+    StringAttr name = launch.getKernel().getRootReference();
+    if (infos.contains(name))
       continue;
-    auto binary =
-        symbols.lookup<gpu::BinaryOp>(launch.getKernel().getRootReference());
+    auto binary = symbols.lookup<gpu::BinaryOp>(name);
     if (!binary)
       return launch.emitOpError(
           "must name a gpu.binary; run gpuprim-serialize-kernels first");
     FailureOr<KernelInfo> info = readKernelInfo(binary);
     if (failed(info))
       return failure();
-    infos[launch.getKernel()] = *info;
+    infos[name] = *info;
     // Upstream's verifier searches the module from its top for each launch.
     labelBinary(binary, *info,
                 module.getBody()->findAncestorOpInBlock(*launches.front()));
   }
   return infos;
+}
+
+bool isChained(Operation *op) {
+  return isa<gpu::AsyncOpInterface>(op) && op->hasAttr(chainedAttrName);
 }
 
 /// Whether the host may run `op` while the device is still at work.
@@ -78,7 +82,7 @@ public:
       builder.setLoc(op.getLoc());
       if (auto launch = dyn_cast<LaunchOp>(op))
         lower(launch);
-      else if (op.hasAttr(chainedAttrName))
+      else if (isChained(&op))
         makeAsync(&op);
       else if (token && !needsNoWait(&op))
         gpu::WaitOp::create(builder, Type(), std::exchange(token, nullptr));
@@ -146,10 +150,10 @@ private:
           getBaseAddress(builder, buffer), offset));
     llvm::append_range(arguments, launch.getScalars());
 
-    const KernelInfo &kernel = kernels.at(launch.getKernel());
+    StringAttr binary = launch.getKernel().getRootReference();
+    const KernelInfo &kernel = kernels.at(binary);
     auto symbol = SymbolRefAttr::get(
-        launch.getKernel().getRootReference(),
-        FlatSymbolRefAttr::get(builder.getContext(), kernel.name));
+        binary, FlatSymbolRefAttr::get(builder.getContext(), kernel.name));
     Value one = arith::ConstantIndexOp::create(builder, 1);
     Value size = arith::ConstantIndexOp::create(builder, kernel.groupSize);
     auto lowered = gpu::LaunchFuncOp::create(
@@ -175,8 +179,7 @@ struct LowerLaunchesPass : impl::LowerLaunchesBase<LowerLaunchesPass> {
     getOperation().walk([&](Operation *op) {
       if (auto launch = dyn_cast<LaunchOp>(op))
         launches.push_back(launch);
-      if (isa<LaunchOp>(op) ||
-          (isa<gpu::AsyncOpInterface>(op) && op->hasAttr(chainedAttrName)))
+      if (isa<LaunchOp>(op) || isChained(op))
         blocks.insert(op->getBlock());
     });
     FailureOr<KernelInfos> kernels = prepareBinaries(getOperation(), launches);
