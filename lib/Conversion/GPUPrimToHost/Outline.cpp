@@ -8,6 +8,7 @@
 #include "gpuprim/Conversion/Passes.h"
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
 #include "gpuprim/Dialect/IR/Signature.h"
+#include "gpuprim/Dialect/Transforms/Cycles.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
 #include "gpuprim/Dialect/Transforms/Passes.h"
 
@@ -146,7 +147,9 @@ public:
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(verifyPlaces(getOperation())) || failed(outline(getOperation())))
+    ModuleOp module = getOperation();
+    if (failed(ruleOutCycles(module)) || failed(verifyPlaces(module)) ||
+        failed(outline(module)))
       signalPassFailure();
   }
 

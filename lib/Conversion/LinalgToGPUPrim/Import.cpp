@@ -2,6 +2,7 @@
 #include "Importers.h"
 
 #include "gpuprim/Conversion/Passes.h"
+#include "gpuprim/Dialect/Transforms/Cycles.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
 #include "gpuprim/Target/TargetLookup.h"
 
@@ -160,7 +161,7 @@ struct ImportPass : impl::ImportBase<ImportPass> {
 
   void runOnOperation() override {
     auto found = lookUpTarget(getOperation().getLoc(), target);
-    if (failed(found))
+    if (failed(found) || failed(ruleOutCycles(getOperation())))
       return signalPassFailure();
     KernelLimits limits{*found, packedNibbles, dropAssertions};
     for (auto function : getOperation().getOps<func::FuncOp>())

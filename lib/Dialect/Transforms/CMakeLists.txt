@@ -5,6 +5,7 @@ gpuprim_add_library(GPUPrimTransforms
   # Passes on tensors.
   ArgumentCount.cpp
   CheckLayouts.cpp
+  Cycles.cpp
   Decompose.cpp
   Extents.cpp
   Fuse.cpp

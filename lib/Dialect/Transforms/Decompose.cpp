@@ -3,6 +3,7 @@
 #include "PrimitiveBuilder.h"
 
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
+#include "gpuprim/Dialect/Transforms/Cycles.h"
 #include "gpuprim/Dialect/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -245,6 +246,8 @@ struct DecomposePass : impl::DecomposeBase<DecomposePass> {
           << maxBuffers.getValue();
       return signalPassFailure();
     }
+    if (failed(ruleOutCycles(getOperation())))
+      return signalPassFailure();
     for (Block *block : getTensorBlocks(getOperation())) {
       Extents extents(&getContext());
       for (Operation &op : llvm::make_early_inc_range(*block)) {

@@ -2,6 +2,7 @@
 #include "FusedBuilder.h"
 #include "Graph/Steps.h"
 
+#include "gpuprim/Dialect/Transforms/Cycles.h"
 #include "gpuprim/Dialect/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -28,6 +29,8 @@ struct FusePass : impl::FuseBase<FusePass> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(ruleOutCycles(getOperation())))
+      return signalPassFailure();
     for (Block *block : getTensorBlocks(getOperation()))
       if (definesBeforeUse(*block) && failed(fuse(*block)))
         return signalPassFailure();
