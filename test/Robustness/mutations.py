@@ -1,9 +1,12 @@
-# RUN: %python %s %{source}
-"""No change to the tests' own MLIR crashes a pass or a back end, in any order.
+# RUN: %python %s %S/Inputs/seeds.mlir %S/Inputs/version1/ops.mlir \
+# RUN:   %S/Inputs/version1/program.mlir %{source}/test/Target/Inputs/kernel.mlir
+"""No change to the given MLIR files crashes a pass or a back end, in any order.
 
-Usage: mutations.py CHECKOUT [SEED [ROUNDS]]. A finding is printed with its command.
+GPUPRIM_DRAWS sets the number of mutants, and GPUPRIM_SEED which ones they are. For a
+long run, name all of the suite's files. A finding is printed with its command.
 """
 
+import os
 import random
 import re
 import sys
@@ -92,13 +95,10 @@ def report(command, ran, module):
     )
 
 
-def read_seeds(checkout):
+def read_seeds(paths):
     """Each function alone, unless it refers to others."""
-    paths = sorted(
-        [*checkout.glob("test/**/*.mlir"), *checkout.glob("examples/*.mlir")]
-    )
     seeds = []
-    for module in apply([], [path.read_text() for path in paths]):
+    for module in apply([], [Path(path).read_text() for path in paths]):
         functions = re.findall(r"(?ms)^  func\.func [^\n]*\{\n.*?^  \}\n", module)
         seeds += [module] if re.search(r"gpu\.module|call @", module) else functions
     return [seed for seed in seeds if len(seed) < 8000]
@@ -110,7 +110,7 @@ def run_round(seeds, draw):
     stages = [stage.format(target).replace("PLACE", placer) for stage in STAGES]
     # Mutating what some stages leave imitates hand-written kernels and launches.
     start = draw.choice([0, 0, 0, 0, 0, 2, 4, 4, 5, 6, 7, 8])
-    sources = apply(stages[:start], draw.sample(seeds, 6 if start else 30))
+    sources = apply(stages[:start], draw.choices(seeds, k=6 if start else 30))
     mutants = []
     for text in draw.choices(sources, k=MUTANTS_PER_ROUND) if sources else []:
         for _ in range(draw.choice([1, 1, 2])):
@@ -127,13 +127,14 @@ def run_round(seeds, draw):
     return len(valid)
 
 
-def main(checkout, seed="0", rounds="6"):
-    seeds = read_seeds(Path(checkout))
-    draw = random.Random(seed)
-    valid = sum(run_round(seeds, draw) for _ in range(int(rounds)))
+def main(paths):
+    seeds = read_seeds(paths)
+    draw = random.Random(os.environ.get("GPUPRIM_SEED", "0"))
+    rounds = range(0, int(os.environ.get("GPUPRIM_DRAWS", "360")), MUTANTS_PER_ROUND)
+    valid = sum(run_round(seeds, draw) for _ in rounds)
     print(f"// {valid} valid mutants of {len(seeds)} seeds, {len(findings)} findings")
     assert valid > 0 and not findings
 
 
 findings = []
-main(*sys.argv[1:])
+main(sys.argv[1:])
