@@ -139,3 +139,14 @@ module @nested {
     return %r : !t
   }
 }
+
+// Wrapped around, the slice would end at element 0, and the shape hold none.
+func.func @overflow(%x: tensor<?xf32>) -> (tensor<?xf32>, tensor<?x?xf32>) {
+  %size = arith.constant 1048577 : index
+  // expected-remark @+1 {{its sizes overflow 64 bits}}
+  %slice = tensor.extract_slice %x[0] [%size] [17592186044416] : tensor<?xf32> to tensor<?xf32>
+  %shape = arith.constant dense<4294967296> : tensor<2xi64>
+  // expected-remark @+1 {{its sizes overflow 64 bits}}
+  %square = tensor.reshape %x(%shape) : (tensor<?xf32>, tensor<2xi64>) -> tensor<?x?xf32>
+  return %slice, %square : tensor<?xf32>, tensor<?x?xf32>
+}

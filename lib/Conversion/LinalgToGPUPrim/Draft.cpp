@@ -64,8 +64,8 @@ AffineExpr Draft::getSize(OpFoldResult size) {
 AffineExpr Draft::getSigned(OpFoldResult index) {
   if (getConstantIntValue(index))
     return getSize(index);
-  OpFoldResult above = sizes.apply<arith::MaxSIOp>(index, sizes.get(0));
-  return getSize(above) - getSize(sizes.apply<arith::SubIOp>(above, index));
+  OpFoldResult above = sizes.max(index, sizes.get(0));
+  return getSize(above) - getSize(sizes.subtract(above, index));
 }
 
 IndexExpr Draft::analyze(AffineExpr expr) const {

@@ -44,6 +44,7 @@ Status draftOp(Operation *op, ImportJob &job) {
     GPUPRIM_TRY(job.limits.checkReadable(type));
   GPUPRIM_TRY(isMovement(op) ? draftMovement(op, job)
                              : draftElementwise(op, job));
+  GPUPRIM_TRY(job.sizes.checkOverflow());
   for (Draft &draft : job.drafts)
     GPUPRIM_TRY(job.limits.check(draft.getOp()));
   return {};

@@ -15,12 +15,11 @@ void requireSliceInBounds(Sizes &sizes, Range slice, OpFoldResult extent,
                           size_t dim) {
   std::string rule = "the slice must stay within dim " + std::to_string(dim);
   // An empty slice may start at the end.
-  OpFoldResult one = sizes.apply<arith::MinSIOp>(slice.size, sizes.get(1));
-  OpFoldResult limit = sizes.apply<arith::SubIOp>(extent, one);
-  OpFoldResult last = sizes.apply<arith::AddIOp>(
-      sizes.apply<arith::MulIOp>(sizes.apply<arith::SubIOp>(slice.size, one),
-                                 slice.stride),
-      slice.offset);
+  OpFoldResult one = sizes.min(slice.size, sizes.get(1));
+  OpFoldResult limit = sizes.subtract(extent, one);
+  OpFoldResult last =
+      sizes.add(sizes.multiply(sizes.subtract(slice.size, one), slice.stride),
+                slice.offset);
   sizes.requireAtMost(sizes.get(0), slice.offset, rule);
   sizes.requireAtMost(last, limit, rule);
   if (getConstantIntValue(slice.stride).value_or(-1) < 0) {
@@ -62,8 +61,7 @@ Status draftFrom(tensor::PadOp op, ImportJob &job) {
   MixedShape highs = sizes.resolve(op.getMixedHighPad());
   MixedShape shape;
   for (auto [extent, low, high] : llvm::zip_equal(source, lows, highs))
-    shape.push_back(sizes.apply<arith::AddIOp>(
-        extent, sizes.apply<arith::AddIOp>(low, high)));
+    shape.push_back(sizes.add(extent, sizes.add(low, high)));
   Draft &draft = job.addDraft(op.getResult(), shape);
   Indices index;
   Constraints where;
@@ -107,7 +105,7 @@ void requirePackedShape(Sizes &sizes, ArrayRef<PackedDim> dims,
   for (auto [number, dim, extent] : llvm::enumerate(dims, plain)) {
     OpFoldResult room = packed[dim.outer];
     if (dim.inner)
-      room = sizes.multiply({room, packed[*dim.inner]});
+      room = sizes.getProduct({room, packed[*dim.inner]});
     if (dim.inner && mayPad)
       sizes.requireAtMost(extent, room,
                           "dim " + Twine(number) + " must fit in its tiles");

@@ -60,9 +60,10 @@ Value regroup(OpBuilder &builder, Value tensor, RankedTensorType type,
 Status rewriteReshape(tensor::ReshapeOp op, Sizes &sizes) {
   Result<MixedShape> shape = findNewShape(op, sizes);
   GPUPRIM_TRY(shape);
-  OpFoldResult count = sizes.multiply(sizes.getShape(op.getSource()));
-  sizes.requireEqual(sizes.multiply(*shape), count,
+  OpFoldResult count = sizes.getProduct(sizes.getShape(op.getSource()));
+  sizes.requireEqual(sizes.getProduct(*shape), count,
                      "the result must have as many elements as the source");
+  GPUPRIM_TRY(sizes.checkOverflow());
   sizes.enforceRules();
   RankedTensorType type = getTensorType(op);
   for (auto [dim, extent] : llvm::enumerate(*shape))

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/Support/CheckedArithmetic.h"
 
 #include <utility>
 
@@ -19,6 +20,7 @@ void Sizes::setUser(Operation *op) {
   builder.setInsertionPoint(op);
   equalities.clear();
   bounds.clear();
+  hasOverflowed = false;
 }
 
 OpFoldResult Sizes::getExtent(Value tensor, int64_t dim) {
@@ -64,11 +66,47 @@ Value Sizes::toIndex(Value integer) {
       user->getLoc(), builder.getIndexType(), integer);
 }
 
-OpFoldResult Sizes::multiply(ArrayRef<OpFoldResult> factors) {
+template <typename Op>
+OpFoldResult Sizes::apply(OpFoldResult lhs, OpFoldResult rhs,
+                          CheckedOp *checked) {
+  std::optional<int64_t> left = getConstantIntValue(lhs);
+  std::optional<int64_t> right = getConstantIntValue(rhs);
+  hasOverflowed |= checked && left && right && !checked(*left, *right);
+  return resolve(builder.createOrFold<Op>(user->getLoc(), materialize(lhs),
+                                          materialize(rhs)));
+}
+
+OpFoldResult Sizes::add(OpFoldResult lhs, OpFoldResult rhs) {
+  return apply<arith::AddIOp>(lhs, rhs, llvm::checkedAdd<int64_t>);
+}
+
+OpFoldResult Sizes::subtract(OpFoldResult lhs, OpFoldResult rhs) {
+  return apply<arith::SubIOp>(lhs, rhs, llvm::checkedSub<int64_t>);
+}
+
+OpFoldResult Sizes::multiply(OpFoldResult lhs, OpFoldResult rhs) {
+  return apply<arith::MulIOp>(lhs, rhs, llvm::checkedMul<int64_t>);
+}
+
+OpFoldResult Sizes::getProduct(ArrayRef<OpFoldResult> factors) {
   OpFoldResult product = get(1);
   for (OpFoldResult factor : factors)
-    product = apply<arith::MulIOp>(factor, product);
+    product = multiply(factor, product);
   return product;
+}
+
+OpFoldResult Sizes::min(OpFoldResult lhs, OpFoldResult rhs) {
+  return apply<arith::MinSIOp>(lhs, rhs);
+}
+
+OpFoldResult Sizes::max(OpFoldResult lhs, OpFoldResult rhs) {
+  return apply<arith::MaxSIOp>(lhs, rhs);
+}
+
+::gpuprim::Status Sizes::checkOverflow() const {
+  if (hasOverflowed)
+    return ::gpuprim::makeError("its sizes overflow 64 bits");
+  return {};
 }
 
 void Sizes::requireEqual(OpFoldResult lhs, OpFoldResult rhs,

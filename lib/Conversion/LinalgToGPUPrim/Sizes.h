@@ -3,6 +3,8 @@
 
 #include "../../Dialect/Transforms/Extents.h"
 
+#include "gpuprim/Support/Result.h"
+
 namespace mlir::gpuprim {
 
 using MixedShape = SmallVector<OpFoldResult>;
@@ -33,13 +35,16 @@ public:
   /// An integer, read as signed.
   Value toIndex(Value integer);
 
-  /// Applies a binary `arith` op.
-  template <typename Op>
-  OpFoldResult apply(OpFoldResult lhs, OpFoldResult rhs) {
-    return resolve(builder.createOrFold<Op>(user->getLoc(), materialize(lhs),
-                                            materialize(rhs)));
-  }
-  OpFoldResult multiply(ArrayRef<OpFoldResult> factors);
+  OpFoldResult add(OpFoldResult lhs, OpFoldResult rhs);
+  OpFoldResult subtract(OpFoldResult lhs, OpFoldResult rhs);
+  OpFoldResult multiply(OpFoldResult lhs, OpFoldResult rhs);
+  OpFoldResult getProduct(ArrayRef<OpFoldResult> factors);
+  OpFoldResult min(OpFoldResult lhs, OpFoldResult rhs);
+  OpFoldResult max(OpFoldResult lhs, OpFoldResult rhs);
+
+  /// Fails if arithmetic on the user's constants has wrapped around, so that
+  /// its rules would mean nothing.
+  ::gpuprim::Status checkOverflow() const;
 
   /// These only note a rule, since the op may yet be left as it is.
   void requireEqual(OpFoldResult lhs, OpFoldResult rhs, const Twine &text);
@@ -58,11 +63,19 @@ private:
     std::string text;
   };
 
+  using CheckedOp = std::optional<int64_t>(int64_t, int64_t);
+
+  /// Applies a binary `arith` op, which `checked` does to constants.
+  template <typename Op>
+  OpFoldResult apply(OpFoldResult lhs, OpFoldResult rhs,
+                     CheckedOp *checked = nullptr);
+
   Extents extents;
   OpBuilder builder;
   Operation *user = nullptr;
   SmallVector<Rule, 0> equalities;
   SmallVector<Rule, 0> bounds;
+  bool hasOverflowed = false;
 };
 
 } // namespace mlir::gpuprim
