@@ -5,8 +5,8 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/GPUPrim)
 
-# install_binaries(COMPONENT target... [EXPORT NAME])
-function(install_binaries component)
+# gpuprim_install_binaries(COMPONENT target... [EXPORT NAME])
+function(gpuprim_install_binaries component)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXPORT" "")
   set_target_properties(${arg_UNPARSED_ARGUMENTS} PROPERTIES
     INSTALL_RPATH_USE_LINK_PATH ON)
@@ -23,37 +23,39 @@ function(install_binaries component)
 endfunction()
 
 # Adds TARGET to the list `archives`, with each library of ours that it links.
-function(collect_archives target)
+function(gpuprim_collect_archives target)
   if(target MATCHES "^GPUPrim[A-Za-z]+$" AND NOT target IN_LIST archives)
     list(APPEND archives ${target})
     get_target_property(libraries ${target} LINK_LIBRARIES)
     foreach(library IN LISTS libraries)
-      collect_archives(${library})
+      gpuprim_collect_archives(${library})
     endforeach()
   endif()
   return(PROPAGATE archives)
 endfunction()
 
-install_binaries(Runtime GPUPrimRuntimeC GPUPrimWrappers
+gpuprim_install_binaries(Runtime GPUPrimRuntimeC GPUPrimWrappers
   EXPORT GPUPrimRuntimeTargets)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/gpuprim
   COMPONENT Runtime)
 
 if(GPUPRIM_BUILD_COMPILER)
-  install_binaries(Compiler GPUPrimCompilerC EXPORT GPUPrimCompilerTargets)
+  gpuprim_install_binaries(Compiler GPUPrimCompilerC
+    EXPORT GPUPrimCompilerTargets)
 
   set(archives)
-  collect_archives(GPUPrimCompiler)
-  install_binaries(Development ${archives} EXPORT GPUPrimPipelineTargets)
+  gpuprim_collect_archives(GPUPrimCompiler)
+  gpuprim_install_binaries(Development ${archives}
+    EXPORT GPUPrimPipelineTargets)
   install(FILES cmake/GPUPrimMLIR.cmake DESTINATION ${package_folder}
     COMPONENT Development)
 endif()
 
 if(GPUPRIM_BUILD_TOOLS)
-  install_binaries(Runtime gpuprim-replay gpuprim-run)
+  gpuprim_install_binaries(Runtime gpuprim-replay gpuprim-run)
   if(GPUPRIM_BUILD_COMPILER)
-    install_binaries(Compiler gpuprim-bench gpuprim-compile gpuprim-lsp-server
-      gpuprim-opt GPUPrimPlugin)
+    gpuprim_install_binaries(Compiler gpuprim-bench gpuprim-compile
+      gpuprim-lsp-server gpuprim-opt GPUPrimPlugin)
   endif()
 endif()
 
