@@ -211,8 +211,7 @@ Result<Bundle> Bundle::load(std::string_view bytes) {
 
 Result<Bundle> Bundle::loadFile(const std::string &path) {
   Result<std::string> bytes = readFile(path, file_limit::bundle);
-  if (!bytes)
-    return bytes.error().as(ErrorKind::NotFound);
+  GPUPRIM_TRY(bytes);
   Result<Bundle> bundle = load(*bytes);
   if (!bundle)
     return bundle.error().prefixed(path, ": ");

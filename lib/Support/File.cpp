@@ -12,15 +12,16 @@
 namespace gpuprim {
 
 template <typename... Parts>
-static Error refuseToRead(const std::string &name, const Parts &...cause) {
-  return makeError("cannot read '", name, "': ", cause...);
+static Error refuseToRead(const std::string &name, ErrorKind kind,
+                          const Parts &...cause) {
+  return makeError("cannot read '", name, "': ", cause...).as(kind);
 }
 
 Result<std::string> readStream(FILE *stream, const std::string &name,
                                int64_t maxBytes) try {
   auto refuseSize = [&] {
-    return refuseToRead(name, "it is over the limit of ", maxBytes >> 20,
-                        " MiB");
+    return refuseToRead(name, ErrorKind::InvalidArgument,
+                        "it is over the limit of ", maxBytes >> 20, " MiB");
   };
   std::string contents;
   if (struct stat file{};
@@ -33,21 +34,24 @@ Result<std::string> readStream(FILE *stream, const std::string &name,
   while (std::feof(stream) == 0) {
     size_t count = std::fread(chunk.data(), 1, chunk.size(), stream);
     if (std::ferror(stream) != 0)
-      return refuseToRead(name, std::generic_category().message(errno));
+      return refuseToRead(name, ErrorKind::NotFound,
+                          std::generic_category().message(errno));
     if (std::cmp_greater(contents.size() + count, maxBytes))
       return refuseSize();
     contents.append(chunk.data(), count);
   }
   return contents;
 } catch (const std::bad_alloc &) {
-  return refuseToRead(name, "it does not fit in memory");
+  return refuseToRead(name, ErrorKind::OutOfMemory,
+                      "it does not fit in memory");
 }
 
 Result<std::string> readFile(const std::string &path, int64_t maxBytes) {
   std::unique_ptr<FILE, int (*)(FILE *)> stream(std::fopen(path.c_str(), "rbe"),
                                                 std::fclose);
   if (!stream)
-    return refuseToRead(path, std::generic_category().message(errno));
+    return refuseToRead(path, ErrorKind::NotFound,
+                        std::generic_category().message(errno));
   return readStream(stream.get(), path, maxBytes);
 }
 

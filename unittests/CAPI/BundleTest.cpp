@@ -2,6 +2,11 @@
 
 #include "Fixture.h"
 
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
 namespace gpuprim::host {
 namespace {
 
@@ -81,6 +86,11 @@ TEST_F(CBundle, GivesEachFailureItsStatus) {
                GPUPRIM_INVALID_ARGUMENT, "data is null");
   EXPECT_FAILS(gpuprim_bundle_load_file("missing.gpb", &loaded),
                GPUPRIM_NOT_FOUND, "missing.gpb");
+  std::string huge = testing::TempDir() + std::to_string(getpid()) + ".gpb";
+  std::ofstream(huge).seekp(int64_t{2} << 30).put(0);
+  EXPECT_FAILS(gpuprim_bundle_load_file(huge.c_str(), &loaded),
+               GPUPRIM_INVALID_ARGUMENT, "over the limit");
+  std::filesystem::remove(huge);
   EXPECT_FAILS(gpuprim_bundle_load_file("missing.gpb", nullptr),
                GPUPRIM_INVALID_ARGUMENT, "new handle is null");
   gpuprim_function *function = nullptr;
