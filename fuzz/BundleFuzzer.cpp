@@ -1,8 +1,10 @@
-// Fuzzes the loading of bundles and saved kernels, and the planning of calls.
+// Fuzzes the loading of bundles, saved kernels and labels, and the planning of
+// calls.
 
 #include "Fuzzer.h"
 
 #include "gpuprim/Bundle/Bundle.h"
+#include "gpuprim/Bundle/KernelLabel.h"
 #include "gpuprim/Bundle/SavedKernels.h"
 #include "gpuprim/Runtime/Function.h"
 
@@ -29,6 +31,14 @@ static std::string addHeader(char lastOfMagic, std::string_view payload) {
       .append(payload);
 }
 
+static std::string makeLabel(std::string_view payload) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string label = "gpuprim-kernel:";
+  for (uint8_t byte : payload)
+    label += {digits[byte / 16], digits[byte % 16]};
+  return label;
+}
+
 /// Plans a call in which every `?` is `number`.
 static void planCall(const runtime::Function &function, int64_t number) {
   std::vector<runtime::Shape> shapes;
@@ -46,6 +56,7 @@ static void planCall(const runtime::Function &function, int64_t number) {
 void testInput(std::string_view input) {
   (void)bundle::unseal(input);
   (void)bundle::unsealKernels(addHeader('K', input));
+  (void)bundle::readLabel(makeLabel(input));
   std::string file = addHeader('\0', input);
   Result<bundle::BundleT> contents = bundle::unseal(file);
   if (!contents)

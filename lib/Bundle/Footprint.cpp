@@ -17,7 +17,7 @@ public:
   explicit FootprintChecker(size_t bytes) : bytesLeft(bytes) {}
 
   Status visit(const Table &table, const TypeTable &type) {
-    for (flatbuffers::voffset_t field = 0; field < type.num_elems; ++field) {
+    for (size_t field = 0; field < type.num_elems; ++field) {
       flatbuffers::TypeCode code = type.type_codes[field];
       auto kind = static_cast<flatbuffers::ElementaryType>(code.base_type);
       // The schemas have tables only in vectors, and strings never in one.
