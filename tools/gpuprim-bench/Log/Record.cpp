@@ -55,7 +55,10 @@ public:
 
 private:
   void readTemplate(LogFields fields) {
-    if (fields.empty() || fields.back() != "exec_time")
+    // Every later line searches the columns, of which oneDNN prints about ten.
+    constexpr size_t maxColumns = 64;
+    if (fields.empty() || fields.size() > maxColumns ||
+        fields.back() != "exec_time")
       return;
     auto first = std::ranges::find_if(fields, [](std::string_view field) {
       return field == "operation" || field.ends_with("template:operation");
