@@ -5,14 +5,10 @@ from pathlib import Path
 
 import capped
 import numpy as np
+from capped import refuses
 from harness import Program, integers, main, same
 
 COMPILE = ["gpuprim-compile", "--target=xe-hpc", "--target=sm_90", "-o", "out.gpb"]
-
-
-def refuses(message, *command, text=""):
-    ran = capped.run(*command, text=text, seconds=5)
-    assert ran.returncode == 1 and message in ran.stderr, (ran.returncode, ran.stderr)
 
 
 def refuses_source(message, text):

@@ -6,16 +6,12 @@ import subprocess
 from pathlib import Path
 
 import capped
+from capped import refuses
 from harness import main
 
 SOURCE = (
     "func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> { return %x : tensor<4xf32> }"
 )
-
-
-def fails(message, *command, text=""):
-    ran = capped.run(*command, text=text, seconds=5)
-    assert ran.returncode == 1 and message in ran.stderr, (ran.returncode, ran.stderr)
 
 
 def test_standard_streams_may_be_sockets():
@@ -37,17 +33,17 @@ def test_running_out_of_memory():
         return %c : !t
       }"""
     message = ": out of memory"
-    fails(message, "gpuprim-opt", "--gpuprim-pipeline=target=xe2", text=gaps)
-    fails(message, "gpuprim-compile", "-", "--target=xe2", "--explain", text=gaps)
+    refuses(message, "gpuprim-opt", "--gpuprim-pipeline=target=xe2", text=gaps)
+    refuses(message, "gpuprim-compile", "-", "--target=xe2", "--explain", text=gaps)
     options = [f"--{name}=" + "," * 1400 for name in ("stag", "dtag")]
-    fails(message, "gpuprim-bench", "--list", "--reorder", *options, "2x3")
+    refuses(message, "gpuprim-bench", "--list", "--reorder", *options, "2x3")
 
 
 def test_lists_that_repeat_much_text():
     Path("long").write_text("#" * (15 << 20))
-    fails("at most 64 MiB of batch files", "gpuprim-bench", *["--batch=long"] * 5)
+    refuses("at most 64 MiB of batch files", "gpuprim-bench", *["--batch=long"] * 5)
     Path("long").write_text(f"--reorder --stag={',' * 300} 4_n{'a' * (1 << 20)}")
-    fails("take more than 256 MiB", "gpuprim-bench", "--batch=long")
+    refuses("take more than 256 MiB", "gpuprim-bench", "--batch=long")
     Path("long").unlink()
 
 

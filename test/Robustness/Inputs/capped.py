@@ -28,3 +28,8 @@ def run(*command, text="", seconds=10, memory=MEMORY_BYTES):
         preexec_fn=cap,
         env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
     )
+
+
+def refuses(message, *command, text=""):
+    ran = run(*command, text=text, seconds=5)
+    assert ran.returncode == 1 and message in ran.stderr, (ran.returncode, ran.stderr)
