@@ -1,6 +1,7 @@
 """Configures lit. The build's lit.site.cfg.py sets the paths, then loads this."""
 
 import os
+import re
 from typing import TYPE_CHECKING, Any
 
 import lit.formats
@@ -20,8 +21,12 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # These locate the OpenCL runtime and configure the sanitizers.
+PASSED = re.compile(
+    "HOME|GPUPRIM_.*|OCL_ICD_.*|XDG_.*"
+    "|.*SAN_OPTIONS|LD_PRELOAD|CC|CXX|LDFLAGS|NEOReadDebugKeys|DisableDeepBind"
+)
 for name, value in os.environ.items():
-    if name.startswith(("GPUPRIM_", "OCL_ICD_", "XDG_")) or name == "HOME":
+    if PASSED.fullmatch(name):
         config.environment[name] = value
 
 config.substitutions.append(("%python", config.python))

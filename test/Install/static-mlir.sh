@@ -1,8 +1,9 @@
 # A project that links MLIR's static libraries gets no second copy from gpuprim.
 # RUN: %{installed} %s %{source}
 
+export LDFLAGS="${LDFLAGS:-} -fuse-ld=lld"
 cmake -S "$1/test/Install/Inputs/static" -B ~/build -G Ninja -DGPUPRIM_SOURCE="$1" \
-  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
+  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
 cmake --build ~/build
 cd ~/build
 

@@ -31,9 +31,10 @@ def test_offsets_and_small_alignments():
 
 def test_more_run_time_strides_than_a_kernel_takes():
     names = [f"%x{n}" for n in range(70)]
+    arguments = ", ".join(f"{name}: !view" for name in names)
     program = Program(f"""
       !view = tensor<2x3xf32, #gpuprim.layout<ab, strides = [?, ?], offset = ?>>
-      func.func @f({", ".join(f"{name}: !view" for name in names)}) -> tensor<2x3xf32> {{
+      func.func @f({arguments}) -> tensor<2x3xf32> {{
         %r = gpuprim.sum {", ".join(names)}
             : {", ".join(["!view"] * len(names))} -> tensor<2x3xf32>
         return %r : tensor<2x3xf32>

@@ -17,8 +17,9 @@ static bool isCalledByRuntime() {
   std::array<void *, 16> frames{};
   Dl_info self{};
   dladdr(reinterpret_cast<void *>(&isCalledByRuntime), &self);
-  for (void *frame :
-       std::span(frames).first(backtrace(frames.data(), frames.size()))) {
+  // Under a sanitizer, the first frame is its wrapper of `backtrace`.
+  int depth = backtrace(frames.data(), frames.size());
+  for (void *frame : std::span(frames).first(depth).subspan(1)) {
     Dl_info place{};
     if (!dladdr(frame, &place))
       return false;

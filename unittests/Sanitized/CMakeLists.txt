@@ -1,10 +1,6 @@
 # Tests the runtime under sanitizers, and runs the fuzzers. To save time, only
 # libgpuprim and the fuzzers are built again; this build's tests load that copy.
 
-execute_process(OUTPUT_VARIABLE runtimes OUTPUT_STRIP_TRAILING_WHITESPACE
-  COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-x86_64.so)
-cmake_path(GET runtimes PARENT_PATH runtimes)
-
 # gpuprim_add_sanitized_build(NAME SANITIZERS target...)
 function(gpuprim_add_sanitized_build name sanitizers)
   list(TRANSFORM ARGN PREPEND "--build-target;")
@@ -18,26 +14,25 @@ function(gpuprim_add_sanitized_build name sanitizers)
   set_tests_properties(Sanitized.${name}.build PROPERTIES FIXTURES_SETUP ${name})
 endfunction()
 
-# gpuprim_add_sanitized_test(BUILD PROGRAM GTEST_FILTER [VARIABLE=value...])
+# gpuprim_add_sanitized_test(BUILD PROGRAM GTEST_FILTER)
 function(gpuprim_add_sanitized_test build program filter)
   set(name Sanitized.${build}.${program})
   add_test(NAME ${name} COMMAND ${program} --gtest_filter=${filter})
   set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED ${build})
-  set_property(TEST ${name} PROPERTY ENVIRONMENT ${ARGN}
-    LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/${build}/lib
-    LD_PRELOAD=${runtimes}/libclang_rt.${build}-x86_64.so
-    # Intel's OpenCL driver for GPUs uses RTLD_DEEPBIND, which sanitizers refuse.
-    OCL_ICD_VENDORS=${GPUPRIM_OPENCL_CPU_RUNTIME})
+  gpuprim_get_sanitizer_environment(environment ${build})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT ${environment}
+    LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/${build}/lib)
 endfunction()
 
-gpuprim_add_sanitized_build(asan address,undefined,fuzzer-no-link GPUPrimRuntimeC Fuzzers)
+gpuprim_add_sanitized_build(address address,undefined,fuzzer-no-link GPUPrimRuntimeC Fuzzers)
 # AddressSanitizer holds freed memory back, so that memory is not flat.
-gpuprim_add_sanitized_test(asan HostileDriverTests -*Million*
-  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leak.supp)
-add_test(NAME Sanitized.asan.Fuzzers
-  COMMAND ${CMAKE_CTEST_COMMAND} --test-dir asan -R Fuzzer --output-on-failure --no-tests=error)
-set_tests_properties(Sanitized.asan.Fuzzers PROPERTIES FIXTURES_REQUIRED asan)
+gpuprim_add_sanitized_test(address HostileDriverTests -*Million*)
+add_test(NAME Sanitized.address.Fuzzers
+  COMMAND ${CMAKE_CTEST_COMMAND} --test-dir address -R Fuzzer --output-on-failure --no-tests=error)
+set_tests_properties(Sanitized.address.Fuzzers PROPERTIES FIXTURES_REQUIRED address)
 
-gpuprim_add_sanitized_build(tsan thread GPUPrimRuntimeC)
-gpuprim_add_sanitized_test(tsan HostileDriverTests *Thread*
-  TSAN_OPTIONS=ignore_noninstrumented_modules=1:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/thread.supp)
+gpuprim_add_sanitized_build(thread thread GPUPrimRuntimeC)
+gpuprim_add_sanitized_test(thread HostileDriverTests *Thread*)
+if(GPUPRIM_BUILD_COMPILER)
+  gpuprim_add_sanitized_test(thread CompileLoadTests *)
+endif()

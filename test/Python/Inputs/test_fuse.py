@@ -140,6 +140,7 @@ class Fuse(unittest.TestCase):
                 same(result, expect_chain(x, bias, 0.5))
         self.assertEqual(len(spy.call_args_list), 3)
 
+    @unittest.skipIf(os.environ.get("GPUPRIM_SANITIZE"), "freed memory is held back")
     def test_calls_keep_nothing(self):
         fused, x, bias = gp.fuse(chain), values(1, 6), values(6)
         references = [weakref.ref(a) for a in (x, fused(x, bias, 0.5), gp.reorder(x))]
