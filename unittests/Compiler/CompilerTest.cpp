@@ -9,6 +9,7 @@
 #include <malloc.h>
 
 #include <fstream>
+#include <future>
 #include <random>
 
 using namespace gpuprim;
@@ -117,6 +118,27 @@ TEST(Compiler, LargeSourcesDoNotPileUp) {
                                      "\"} { return }",
                                  xeHpc));
   EXPECT_LT(countHeapBytes(), before + (5 * sourceBytes));
+}
+
+TEST(Compiler, EightThreadsGiveTheSameBytes) {
+  auto compile = [] {
+    return Compiler().compile(R"(
+      func.func @f(%x: tensor<70x90xf16>) -> tensor<70x90xf16> {
+        %r = math.tanh %x : tensor<70x90xf16>
+        return %r : tensor<70x90xf16>
+      })",
+                              {.targets = {"sm_90", "xe-hpc"}});
+  };
+  std::vector<std::future<Result<Compilation>>> threads(8);
+  for (auto &thread : threads)
+    thread = std::async(std::launch::async, compile);
+  Result<Compilation> expected = compile();
+  ASSERT_TRUE(expected) << expected.error().message;
+  for (auto &thread : threads) {
+    Result<Compilation> compiled = thread.get();
+    ASSERT_TRUE(compiled) << compiled.error().message;
+    EXPECT_EQ(compiled->bundle, expected->bundle);
+  }
 }
 
 TEST(Compiler, EarlierCompilationsChangeNothing) {

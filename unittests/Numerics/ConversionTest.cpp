@@ -246,6 +246,18 @@ TEST(NarrowArithmetic, RoundsAfterEachFloatOp) {
   }
 }
 
+TEST(NarrowArithmetic, CarriesOutOfFourBits) {
+  std::vector<Input> pairs = getAllPairs({"i4", 4});
+  Codes results = runElementwise(pairs, {"i8", 8}, R"(
+    %sum, %carry = arith.addui_extended %x0, %x1 : i4, i1
+    %low = arith.extui %sum : i4 to i8
+    %sixteen = arith.constant 16 : i8
+    %carried = arith.ori %low, %sixteen : i8
+    %y = arith.select %carry, %carried, %low : i8)");
+  for (size_t index = 0; index < results.size(); ++index)
+    ASSERT_EQ(results[index], pairs[0].codes[index] + pairs[1].codes[index]);
+}
+
 TEST(NarrowArithmetic, WrapsAfterEachIntegerOp) {
   std::vector<Input> pairs = getAllPairs({"i4", 4});
   Codes results = runElementwise(pairs, {"i4", 4}, R"(

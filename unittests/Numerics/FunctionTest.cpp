@@ -273,6 +273,15 @@ TEST(Math, NarrowMultiplyAddRoundsOnce) {
   EXPECT_EQ(results, (Codes{0x6801, 0x6800}));
 }
 
+TEST(Math, SineAndCosineOfANarrowFloat) {
+  // At 1 they round to 215 / 256 and 138 / 256, so they differ by 77 / 256.
+  Element bf16 = {"bf16", 16};
+  Codes results = runElementwise({{bf16, {0, toCode(1) >> 16}}}, bf16, R"(
+    %sine, %cosine = math.sincos %x0 : bf16
+    %y = arith.subf %sine, %cosine : bf16)");
+  EXPECT_EQ(results, (Codes{toCode(-1) >> 16, toCode(77.0F / 256) >> 16}));
+}
+
 TEST(Math, MultiplyAndAddAreNotContracted) {
   Codes results = runElementwise(
       {{f32, {toCode(1 + 0x1p-12F)}}, {f32, {toCode(1 + 0x1p-11F)}}}, f32, R"(
