@@ -104,7 +104,8 @@ func.func @renamings_launch_nothing(%x: tensor<1x8xf32>, %y: tensor<?x?x4xf32>) 
 }
 
 // CHECK-LABEL: @exact_reorders_cancel
-// CHECK-NEXT: return %arg0
+// CHECK-NEXT: %[[OWN:.*]] = gpuprim.bitcast %arg0
+// CHECK-NEXT: return %[[OWN]]
 func.func @exact_reorders_cancel(%x: tensor<512x512xf16>) -> tensor<512x512xf16> {
   %0 = gpuprim.reorder %x : tensor<512x512xf16> -> !padded
   %1 = gpuprim.reorder %0 : !padded -> tensor<512x512xf16>

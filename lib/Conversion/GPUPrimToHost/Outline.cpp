@@ -65,6 +65,18 @@ void storeInMemref(bufferization::MaterializeInDestinationOp op) {
     load.erase();
 }
 
+/// A copy of a function's argument need not travel to the device and back.
+void copyOnHost(BitcastOp op) {
+  Value source = op.getSource();
+  if (source.getType() != op.getType() || op.getType().getEncoding() ||
+      !isa<BlockArgument>(source) ||
+      !llvm::all_of(op->getUsers(), llvm::IsaPred<func::ReturnOp>))
+    return;
+  IRRewriter rewriter(op);
+  rewriter.replaceOpWithNewOp<bufferization::AllocTensorOp>(
+      op, op.getType(), ValueRange(), source);
+}
+
 /// A later run is called where its last op stands.
 void freeAfterLastUse(Value tensor, Value buffer, const Runs &runs) {
   Operation *last = nullptr;
@@ -156,6 +168,8 @@ public:
 private:
   LogicalResult outline(ModuleOp module) {
     module.walk(storeInMemref);
+    if (!deviceBuffers)
+      module.walk(copyOnHost);
     Runs runs(module, deviceBuffers);
     keepLoopBuffers(module, runs);
 

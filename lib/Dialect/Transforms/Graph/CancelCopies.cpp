@@ -8,7 +8,9 @@
 
 #include "gpuprim/Dialect/IR/AffineIndex.h"
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
+#include "gpuprim/Dialect/IR/Signature.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Utils/ReshapeOpsUtils.h"
 
 namespace mlir::gpuprim {
@@ -56,13 +58,31 @@ Value emitReshape(ImplicitLocOpBuilder &builder, Value source,
   return tensor::ExpandShapeOp::create(builder, type, source, *groups);
 }
 
+/// Whether a function may hand out the bytes of `tensor`: it made them, or they
+/// are a tied argument's.
+bool isDisposable(Value tensor, const Origins &origins) {
+  while (auto writer = tensor.getDefiningOp<DestinationStyleOpInterface>()) {
+    if (isKernelOp(writer))
+      return true;
+    tensor =
+        origins.find(writer.getTiedOpOperand(cast<OpResult>(tensor))->get());
+  }
+  auto argument = dyn_cast<BlockArgument>(tensor);
+  if (!argument)
+    return isa<tensor::EmptyOp, tensor::ConcatOp>(tensor.getDefiningOp());
+  auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  return function && argument.getOwner()->isEntryBlock() &&
+         function.getArgAttr(argument.getArgNumber(), tiedAttrName);
+}
+
 class CopyCanceller {
 public:
   explicit CopyCanceller(Block &block)
       : shapes(block), origins(block), memory(block) {
     if (block.mightHaveTerminator())
       for (Value value : block.back().getOperands())
-        returned.insert(origins.find(value));
+        resultOrigins.push_back(origins.find(value));
+    returned.insert_range(resultOrigins);
   }
 
   void visit(Operation &op) {
@@ -89,10 +109,27 @@ public:
 
   /// Waits until the end, since `shapes` knows only the old tensors.
   void replaceCopies() {
+    DenseMap<Value, Value> replaced;
     for (auto [result, renamed] : replacements) {
       Value current = replaced.lookup_or(renamed, renamed);
       result.replaceAllUsesWith(current);
       replaced[result] = current;
+    }
+  }
+
+  /// Whoever calls a function that returns a copy may count on bytes of its
+  /// own. A `bitcast` to the same type costs nothing here, and has them copied
+  /// where buffers are given out.
+  void markReturnedCopies(func::ReturnOp exit) {
+    DenseSet<Value> taken(llvm::from_range, resultOrigins);
+    OpBuilder builder(exit);
+    for (auto [use, before] :
+         llvm::zip_equal(exit->getOpOperands(), resultOrigins)) {
+      Value origin = origins.find(before);
+      if (origin != before &&
+          (!taken.insert(origin).second || !isDisposable(origin, origins)))
+        use.set(BitcastOp::create(builder, before.getLoc(), use.get().getType(),
+                                  use.get()));
     }
   }
 
@@ -133,7 +170,9 @@ private:
   HostMemory memory;
   DenseSet<Value> returned;
   SmallVector<std::pair<Value, Value>> replacements;
-  DenseMap<Value, Value> replaced;
+  /// For each operand of the terminator, its origin before any copy is
+  /// cancelled.
+  SmallVector<Value> resultOrigins;
 };
 
 } // namespace
@@ -143,6 +182,8 @@ void cancelCopies(Block &block) {
   for (Operation &op : block)
     canceller.visit(op);
   canceller.replaceCopies();
+  for (auto exit : block.getOps<func::ReturnOp>())
+    canceller.markReturnedCopies(exit);
   eraseDeadOps(block);
 }
 
