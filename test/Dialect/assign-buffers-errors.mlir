@@ -114,3 +114,12 @@ func.func @huge_constant() -> !sparse {
   %c = arith.constant dense<[1.0, 2.0]> : !sparse
   return %c : !sparse
 }
+
+// -----
+
+func.func @resource_of_one_element() -> tensor<4xf32> {
+  // expected-error @below {{has a resource of 4 bytes, which does not fit 'tensor<4xf32>'}}
+  %c = arith.constant dense_resource<one> : tensor<4xf32>
+  return %c : tensor<4xf32>
+}
+{-# dialect_resources: {builtin: {one: "0x040000000000803F"}} #-}

@@ -41,4 +41,24 @@ def test_constants_as_results():
     same(blob, np.int32([7, 256]))
 
 
+def test_blocks_views_and_bits():
+    x = integers((5, 7), np.int8)
+    program = Program(f"""
+      !blocked = tensor<5x7xi8, #gpuprim.layout<BA2b4a3b, compensation = [rnn : 2]>>
+      !view = tensor<5x7xi8, #gpuprim.layout<ab, strides = [2, 11], offset = 3>>
+      !bits = tensor<5x7xi1, #gpuprim.layout<ba>>
+      func.func @f() -> (!blocked, !view, !bits) {{
+        %blocked = arith.constant dense<{x.tolist()}> : !blocked
+        %view = arith.constant dense<{x.tolist()}> : !view
+        %bits = arith.constant dense<{(x & 1).tolist()}> : !bits
+        return %blocked, %view, %bits : !blocked, !view, !bits
+      }}""")
+    blocked, view, bits = (each.view(np.int8) for each in program.run(raw=True))
+    padded = np.pad(x, [(0, 3), (0, 5)])
+    same(blocked[:96], padded.reshape(2, 4, 2, 2, 3).transpose(2, 0, 3, 1, 4).ravel())
+    same(blocked[96:].view(np.float32), padded.sum(0, np.float32))
+    same(np.lib.stride_tricks.as_strided(view[3:], x.shape, (2, 11)), x)
+    same(bits, (x & 1).T.ravel())
+
+
 main(globals())

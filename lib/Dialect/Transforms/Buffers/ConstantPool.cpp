@@ -5,8 +5,8 @@
 #include "gpuprim/Dialect/IR/TensorTypes.h"
 #include "gpuprim/Support/Checked.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-
 #include "llvm/Support/Endian.h"
 
 using namespace mlir;
@@ -28,48 +28,79 @@ static FailureOr<DenseElementsAttr> getValues(arith::ConstantOp op) {
   if (type.getElementType().isInteger(1))
     type = type.clone(IntegerType::get(op.getContext(), 8));
   bool isSplat = false;
-  if (!DenseElementsAttr::isValidRawBuffer(type, resource.getData(), isSplat))
+  if (!DenseElementsAttr::isValidRawBuffer(type, resource.getData(), isSplat) ||
+      (isSplat && type.getNumElements() != 1))
     return op.emitOpError("has a resource of ")
            << resource.getData().size() << " bytes, which does not fit "
            << resource.getType();
   return DenseElementsAttr::getFromRawBuffer(type, resource.getData());
 }
 
-/// Calls `visit` with each element's row-major position and logical index.
-static void forEachIndex(ShapedType type,
-                         function_ref<void(int64_t, ArrayRef<int64_t>)> visit) {
-  SmallVector<int64_t> index(type.getRank());
-  for (int64_t position : llvm::seq(type.getNumElements())) {
-    visit(position, index);
-    for (int64_t dim : llvm::reverse(llvm::seq(type.getRank()))) {
-      if (++index[dim] < type.getDimSize(dim))
-        break;
-      index[dim] = 0;
-    }
+namespace {
+
+/// How a place follows the index along one dim.
+struct PlaceAxis {
+  int64_t extent;
+  /// From one block to the next, and to each index within a block.
+  int64_t stride;
+  SmallVector<int64_t> within{0};
+};
+
+} // namespace
+
+/// Calls `visit` with the place of each element, in row-major order.
+static void forEachPlace(ArrayRef<PlaceAxis> axes, int64_t start,
+                         function_ref<void(int64_t)> visit) {
+  if (axes.empty()) {
+    visit(start);
+    return;
   }
+  const PlaceAxis &axis = axes.front();
+  for (int64_t index = 0; index < axis.extent; start += axis.stride)
+    for (int64_t inner :
+         ArrayRef(axis.within).take_front(axis.extent - index)) {
+      forEachPlace(axes.drop_front(), start + inner, visit);
+      ++index;
+    }
+}
+
+static SmallVector<PlaceAxis> getPlaceAxes(const Layout &layout,
+                                           ArrayRef<int64_t> shape) {
+  SmallVector<PlaceAxis> axes;
+  for (auto [dim, stride] : llvm::enumerate(layout.getStrides(shape))) {
+    PlaceAxis &axis = axes.emplace_back(PlaceAxis{shape[dim], stride});
+    int64_t size =
+        std::min(layout.getBlockSize(static_cast<int>(dim)), shape[dim]);
+    SmallVector<int64_t> index(shape.size());
+    while (++index[dim] < size)
+      axis.within.push_back(layout.getElementOffset(shape, index) -
+                            layout.offset.value_or(0));
+  }
+  return axes;
 }
 
 /// MLIR stores each element in a whole number of bytes, but an i1 in a bit.
-static const char *getElement(DenseElementsAttr values, int64_t position) {
-  if (values.getElementType().isInteger(1))
-    return *(values.value_begin<bool>() + position) ? "\1" : "\0";
-  int64_t size = ::gpuprim::ceilDiv(getStorageBits(values.getType()), 8);
-  return values.getRawData().data() + (values.isSplat() ? 0 : position * size);
-}
-
 static void writeElements(DenseElementsAttr values, const Layout &layout,
                           char *bytes) {
-  ShapedType type = values.getType();
-  int64_t bits = getStorageBits(type);
-  forEachIndex(type, [&](int64_t position, ArrayRef<int64_t> index) {
-    int64_t bit = layout.getElementOffset(type.getShape(), index) * bits;
-    const char *element = getElement(values, position);
-    if (bits >= 8)
-      std::copy_n(element, bits / 8, bytes + (bit / 8));
-    else
-      bytes[bit / 8] =
-          static_cast<char>(bytes[bit / 8] | ((*element & 0xF) << (bit % 8)));
-  });
+  int64_t bits = getStorageBits(values.getType());
+  bool isBool = values.getElementType().isInteger(1);
+  const char *data = values.getRawData().data();
+  int64_t position = 0;
+  int64_t step = values.isSplat() ? 0 : 1;
+  forEachPlace(getPlaceAxes(layout, values.getType().getShape()),
+               layout.offset.value_or(0), [&](int64_t place) {
+                 if (isBool)
+                   bytes[place] =
+                       static_cast<char>(values.value_begin<bool>()[position]);
+                 else if (bits >= 8)
+                   std::copy_n(data + (position * bits / 8), bits / 8,
+                               bytes + (place * bits / 8));
+                 else
+                   bytes[place / 2] = static_cast<char>(
+                       bytes[place / 2] |
+                       ((data[position] & 0xF) << (place % 2 * 4)));
+                 position += step;
+               });
 }
 
 static uint32_t encodeCompensation(CompensationKind kind, int64_t sum) {
@@ -84,15 +115,15 @@ static void writeTrailer(DenseElementsAttr values, const Layout &layout,
   ArrayRef<int64_t> shape = values.getType().getShape();
   const Compensation &compensation = layout.compensation[trailer];
   std::vector<int64_t> padded = layout.getPaddedShape(shape);
+  for (int dim : llvm::seq(layout.getRank()))
+    if (!compensation.keepsDim(dim))
+      padded[dim] = 1;
+  SmallVector<PlaceAxis> axes;
+  for (auto [dim, stride] : llvm::enumerate(computeStrides(padded)))
+    axes.push_back({shape[dim], padded[dim] == 1 ? 0 : stride});
   std::vector<int64_t> sums(layout.getTrailerLength(shape, trailer));
-  forEachIndex(
-      values.getType(), [&](int64_t position, ArrayRef<int64_t> index) {
-        int64_t entry = 0;
-        for (int dim : llvm::seq(layout.getRank()))
-          if (compensation.keepsDim(dim))
-            entry = (entry * padded[dim]) + index[dim];
-        sums[entry] += static_cast<int8_t>(*getElement(values, position));
-      });
+  auto element = values.value_begin<int8_t>();
+  forEachPlace(axes, 0, [&](int64_t entry) { sums[entry] += *element++; });
   char *next = bytes + layout.getTrailerOffset(shape, trailer);
   for (int64_t sum : sums) {
     llvm::support::endian::write32le(
@@ -125,6 +156,8 @@ mlir::gpuprim::buildConstantPool(ArrayRef<arith::ConstantOp> constants) {
 
     pool.offsets.push_back(offset);
     pool.bytes.resize(offset + size);
+    if (size == 0)
+      continue;
     char *bytes = pool.bytes.data() + offset;
     writeElements(*values, layout, bytes);
     for (size_t trailer : llvm::seq(layout.compensation.size()))
