@@ -118,7 +118,7 @@ func.func @writes_through_free_ops(%words: tensor<2x1xi32>) -> tensor<8x2xf32> {
 // CHECK-SAME: %[[ROWS:.*]]: index, %{{.*}}: index, %[[PITCH:.*]]: index, %[[OFFSET:.*]]: index)
 // CHECK: "dim 0 of argument 0 must not be negative"
 // CHECK: "the offset of argument 1 must not be negative"
-// CHECK: "strides 0 and 1 of argument 1 make its elements overlap"
+// CHECK: "stride 0 of argument 1 makes its elements overlap"
 // CHECK: "dim 0 of result 0 must equal that of the argument it is tied to"
 // CHECK: gpuprim.view %[[CACHE]][%c0{{.*}}] sizes(%[[ROWS]]) strides(%[[PITCH]]) offset(%[[OFFSET]])
 func.func @tied_argument_supplies_strides(%x: tensor<?x8xf32>, %cache: !view {gpuprim.tied = 0}) -> !view {

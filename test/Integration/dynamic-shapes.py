@@ -83,6 +83,23 @@ def test_appending_to_a_cache():
     program.refuses("bytes", rows, free_rows(cache, 15, 2))
 
 
+def test_rows_may_end_within_a_stride():
+    """As in `whole[:, ::2]`, whose last column is the whole's last."""
+    program = Program("""
+      !t = tensor<?x?xf32>
+      !view = tensor<?x?xf32, #gpuprim.layout<ab, strides = [?, ?]>>
+      func.func @f(%x: !t, %view: !view {gpuprim.tied = 0}) -> !view {
+        %r = gpuprim.reorder %x : !t -> !view
+        return %r : !view
+      }""")
+    x, whole = integers((4, 3), np.float32), integers((4, 5), np.float32)
+    result = program.run(x, Raw(whole, (4, 3), (5, 2)), raw=True)
+    whole[:, ::2] = x
+    same(result.view(np.float32), whole.ravel())
+    for strides in (4, 2), (2, 2):
+        program.refuses("overlap", x, Raw(whole, (4, 3), strides))
+
+
 def test_4_bit_rows_start_on_a_byte():
     program = Program("""
       func.func @f(%x: tensor<?x?xi8>) -> tensor<?x?xi4> {

@@ -60,27 +60,21 @@ LogicalResult mlir::gpuprim::checkNoOverlap(SizeBuilder &sizes,
   Value empty = isEmpty(sizes, tensor);
   Value block = sizes.constant(getLayout(tensor.type).getBlockVolume());
   SmallVector<Value> outer = getOuterShape(sizes, tensor);
-  auto isFlat = [&](size_t dim) { return sizes.equal(outer[dim], 1); };
-  auto nestsIn = [&](size_t inner, size_t enclosing) {
-    return sizes.atMost(sizes.mul(outer[inner], tensor.strides[inner]),
-                        tensor.strides[enclosing]);
-  };
-
+  // As in `Layout::verify`, each stride steps over all that smaller ones reach.
   for (auto [dim, stride] : llvm::enumerate(tensor.strides)) {
-    Value advances =
-        sizes.anyOf({empty, isFlat(dim), sizes.atMost(block, stride)});
-    if (failed(sizes.check(advances, "stride " + Twine(dim) + " of " + name +
-                                         " is 0 or less than a block, so its "
-                                         "elements overlap")))
-      return failure();
-    for (size_t other : llvm::seq(dim)) {
-      Value apart = sizes.anyOf({empty, isFlat(dim), isFlat(other),
-                                 nestsIn(dim, other), nestsIn(other, dim)});
-      if (failed(sizes.check(apart, "strides " + Twine(other) + " and " +
-                                        Twine(dim) + " of " + name +
-                                        " make its elements overlap")))
-        return failure();
+    Value reach = block;
+    for (auto [other, inner] : llvm::enumerate(tensor.strides)) {
+      if (other == dim)
+        continue;
+      Value span = sizes.mul(sizes.add(outer[other], -1), inner);
+      reach = sizes.add(reach, sizes.select(sizes.atMost(inner, stride), span,
+                                            sizes.constant(0)));
     }
+    Value apart = sizes.anyOf(
+        {empty, sizes.equal(outer[dim], 1), sizes.atMost(reach, stride)});
+    if (failed(sizes.check(apart, "stride " + Twine(dim) + " of " + name +
+                                      " makes its elements overlap")))
+      return failure();
   }
   return success();
 }
