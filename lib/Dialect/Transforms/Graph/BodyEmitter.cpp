@@ -6,13 +6,21 @@
 
 namespace mlir::gpuprim {
 
+/// Integer divisions are the only scalar ops that may. Upstream calls three of
+/// them speculatable whatever their divisor.
+static bool mayFault(Operation &op) {
+  return isa<arith::FloorDivSIOp, arith::RemSIOp, arith::RemUIOp>(op)
+             ? !op.getOperand(1).getDefiningOp<arith::ConstantOp>()
+             : !isSpeculatable(&op);
+}
+
 Value BodyEmitter::findComputed(const Read &read) const {
   Value element = computed.lookup({read.tensor, read.map});
   return element ? element : computed.lookup(read);
 }
 
-/// Integer divisions are the only scalar ops that may fault. Where the result
-/// is not needed their operands are arbitrary, so they divide by 1 there.
+/// Where the result is not needed the operands are arbitrary, so it divides
+/// by 1.
 void BodyEmitter::emitDivision(Operation &op, IRMapping &values,
                                IntegerSet needed) {
   Value divisor = values.lookup(op.getOperand(1));
@@ -38,7 +46,7 @@ void BodyEmitter::emit(const BodyCopy &copy) {
     builder.setLoc(inner.getLoc());
     if (isa<IndexOp, InsideOp>(inner))
       values.map(inner.getResult(0), builder.getIndexing(*indexing++));
-    else if (copy.needed != IntegerSet() && !isSpeculatable(&inner))
+    else if (copy.needed != IntegerSet() && mayFault(inner))
       emitDivision(inner, values, copy.needed);
     else
       builder.append(inner, values);
