@@ -236,7 +236,7 @@ func.func @map_rank(%a: tensor<4xf32>, %b: tensor<4xf32>) {
 // -----
 
 func.func @map_out_of_bounds(%a: tensor<4xf32>, %b: tensor<4xf32>) {
-  // expected-error @below {{reads index 4 of dim 0 of input 0, whose extent is 4}}
+  // expected-error @below {{reads index 4 of dim 0 of input 0, which is 'tensor<4xf32>'}}
   %r = gpuprim.fused ins(%a : tensor<4xf32>) outs(%b : tensor<4xf32>) maps [affine_map<(d0) -> (d0 + 1)>] {
   ^bb0(%x: f32):
     gpuprim.yield %x : f32

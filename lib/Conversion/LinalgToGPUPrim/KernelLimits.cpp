@@ -43,12 +43,10 @@ Status checkReads(FusedOp op, unsigned input) {
   GPUPRIM_TRY(checkIndexMap(op.getMap(input), space));
   if (set)
     GPUPRIM_TRY(checkIndexMap(getConstraintMap(set), space));
-  for (auto [expr, extent] :
-       llvm::zip_equal(op.getMap(input).getResults(),
-                       getTensorType(op.getInputs()[input]).getShape()))
-    if (ShapedType::isStatic(extent) &&
-        findIndexOutside(expr, extent, set, space))
-      return makeError("it reads out of bounds");
+  if (findIndexOutside(op.getMap(input),
+                       getTensorType(op.getInputs()[input]).getShape(), set,
+                       space))
+    return makeError("it reads out of bounds");
   return {};
 }
 

@@ -31,19 +31,6 @@ AffineMap mlir::gpuprim::getConstraintMap(IntegerSet set) {
                         set.getConstraints(), set.getContext());
 }
 
-bool mlir::gpuprim::hasNonPositiveDivisor(AffineMap map) {
-  bool found = false;
-  map.walkExprs([&](AffineExpr expr) {
-    auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
-    if (!binary || expr.getKind() == AffineExprKind::Add ||
-        expr.getKind() == AffineExprKind::Mul)
-      return;
-    auto divisor = dyn_cast<AffineConstantExpr>(binary.getRHS());
-    found |= divisor && divisor.getValue() <= 0;
-  });
-  return found;
-}
-
 namespace {
 
 SmallVector<Type> getScalarTypes(ValueRange tensors) {
@@ -81,17 +68,13 @@ LogicalResult verifySet(Operation *op, FusedOp fused, IntegerSet set) {
 }
 
 LogicalResult verifyInBounds(FusedOp op, unsigned input) {
-  auto type = cast<RankedTensorType>(op.getInputs()[input].getType());
-  for (auto [dim, expr, extent] :
-       llvm::enumerate(op.getMap(input).getResults(), type.getShape())) {
-    if (ShapedType::isDynamic(extent))
-      continue;
-    if (std::optional<int64_t> index = findIndexOutside(
-            expr, extent, op.getSet(input), op.getIterationType().getShape()))
-      return op.emitOpError("reads index ")
-             << *index << " of dim " << dim << " of input " << input
-             << ", whose extent is " << extent;
-  }
+  RankedTensorType type = getTensorType(op.getInputs()[input]);
+  if (auto outside =
+          findIndexOutside(op.getMap(input), type.getShape(), op.getSet(input),
+                           op.getIterationType().getShape()))
+    return op.emitOpError("reads index ")
+           << outside->index << " of dim " << outside->dim << " of input "
+           << input << ", which is " << type;
   return success();
 }
 

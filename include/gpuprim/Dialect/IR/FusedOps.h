@@ -19,9 +19,6 @@ Type withElementType(Type type, Type elementType);
 /// The map whose results are the constraints of `set`.
 AffineMap getConstraintMap(IntegerSet set);
 
-/// Whether `map` divides by a constant that no fused op's map may.
-bool hasNonPositiveDivisor(AffineMap map);
-
 } // namespace mlir::gpuprim
 
 #define GET_OP_CLASSES

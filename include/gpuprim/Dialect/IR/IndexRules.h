@@ -20,14 +20,24 @@ inline constexpr int64_t kMaxComposedNodes = kMaxIndexNodes / 2;
 /// It stops somewhere past `kMaxIndexNodes`.
 int64_t countIndexNodes(AffineExpr expr);
 
+/// Whether `map` divides by a constant that no fused op's map may.
+bool hasNonPositiveDivisor(AffineMap map);
+
 /// Checks that each result is short, has positive divisors, and does not
 /// overflow on the iteration space.
 ::gpuprim::Status checkIndexMap(AffineMap map, ArrayRef<int64_t> space);
 
-/// Looks for a value outside [0, extent) that `expr` takes where `set` holds.
-/// The search is short, and needs a static space, so it may miss one.
-std::optional<int64_t> findIndexOutside(AffineExpr expr, int64_t extent,
-                                        IntegerSet set,
-                                        ArrayRef<int64_t> space);
+struct IndexOutside {
+  size_t dim;
+  int64_t index;
+};
+
+/// Looks for an index outside `shape` that `map` gives where `set` holds. It
+/// passes over what depends on a `?` of `space`, and may miss one if over 6
+/// dims and divisions are involved.
+std::optional<IndexOutside> findIndexOutside(AffineMap map,
+                                             ArrayRef<int64_t> shape,
+                                             IntegerSet set,
+                                             ArrayRef<int64_t> space);
 
 } // namespace mlir::gpuprim
