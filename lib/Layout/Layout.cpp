@@ -11,7 +11,8 @@ namespace gpuprim {
 
 namespace {
 
-/// An integer, or kDynamic, as is then all that depends on it.
+/// An integer, or kDynamic, as is then all that depends on it. So is a result
+/// that overflows, which leaves it to the checked arithmetic at run time.
 struct StaticSize {
   StaticSize(int64_t value = 0) : value(value) {}
 
@@ -19,16 +20,15 @@ struct StaticSize {
   static StaticSize apply(StaticSize lhs, StaticSize rhs, Operation operation) {
     return lhs.value == kDynamic || rhs.value == kDynamic
                ? kDynamic
-               : int64_t{operation(lhs.value, rhs.value)};
+               : std::optional<int64_t>(operation(lhs.value, rhs.value))
+                     .value_or(kDynamic);
   }
 
   friend StaticSize operator+(StaticSize lhs, StaticSize rhs) {
-    return apply(lhs, rhs, std::plus());
+    return apply(lhs, rhs, checkedAdd);
   }
   friend StaticSize operator*(StaticSize lhs, StaticSize rhs) {
-    return lhs.value == 0 || rhs.value == 0
-               ? 0
-               : apply(lhs, rhs, std::multiplies());
+    return lhs.value == 0 || rhs.value == 0 ? 0 : apply(lhs, rhs, checkedMul);
   }
   friend StaticSize maximum(StaticSize lhs, StaticSize rhs) {
     return apply(lhs, rhs, std::ranges::max);

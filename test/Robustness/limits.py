@@ -33,15 +33,19 @@ def reorder(shape, layout=None):
       }}"""
 
 
-def fused(index="d0", extent=64, where=None, body="%b = arith.negf %a : f32", reads=1):
+NEGATE = "%b = arith.negf %a : f32"
+
+
+def fused(index="d0", extent=64, where=None, body=NEGATE, reads=1, source=None):
     maps = ", ".join([f"affine_map<(d0)[s0] -> ({index})>"] * reads)
     sets = f"where [affine_set<(d0) : ({where})>]" if where else ""
-    inputs = " : ".join(", ".join([word] * reads) for word in ("%x", "!t"))
+    inputs = " : ".join(", ".join([word] * reads) for word in ("%x", "!in"))
     others = "".join(f", %a{number}: f32" for number in range(1, reads))
     return f"""
       !t = tensor<{extent}xf32>
-      func.func @f(%x: !t) -> !t {{
-        %r = gpuprim.fused ins({inputs}) outs(%x : !t) maps [{maps}] {sets} {{
+      !in = tensor<{extent if source is None else source}xf32>
+      func.func @f(%x: !in, %y: !t) -> !t {{
+        %r = gpuprim.fused ins({inputs}) outs(%y : !t) maps [{maps}] {sets} {{
         ^bb0(%a: f32{others}):
           {body}
           gpuprim.yield %b : f32
@@ -157,8 +161,48 @@ def test_indices_outside_the_input():
     refuses_source("reads index 120 of dim 0", fused("(d0 mod 7) * 20"))
     refuses_source("reads index -1 of dim 0", fused("d0 - 1", 2**56))
     refuses_source("reads index 64 of dim 0", fused("d0 + 2", where="d0 <= 62"))
+    # One index in millions, which no halving of the space would find.
+    rare = "d0 * 2 - (d0 floordiv 2) * 4 + (d0 mod 4099 + d0 mod 4111) * 2"
+    refuses_source("reads index 16418 of dim 0", fused(rare, 4 * 10**7, source=16418))
+    compiles(fused(rare, 4 * 10**7, source=16419))
+    refuses_source("reads index -1 of dim 0", fused("d0 - 1", source="?"))
+    refuses_source("reads index 8 of dim 0", fused("8", "?", source=8))
+    compiles(fused("d0", "?", source=0))
     compiles(fused("d0 + 2", where="d0 <= 61"))
     compiles(fused("d0 * 2 - (d0 floordiv 32) * 63"))
+
+
+def insertion(offset, size, stride, tie):
+    return f"""
+      !part = tensor<{size}xf32>
+      !t = tensor<8xf32>
+      func.func @f(%x: !part, %y: !t {tie}) -> !t {{
+        %offset = arith.constant {offset} : index
+        %stride = arith.constant {stride} : index
+        %r = tensor.insert_slice %x into %y[%offset] [{size}] [%stride] : !part into !t
+        return %r : !t
+      }}"""
+
+
+def test_insertions_that_overflow():
+    outside = "the slice must lie within the destination"
+    for tie in ("", "{gpuprim.tied = 0}"):
+        refuses_source(outside, insertion(2**63 - 1, 3, 1, tie))
+        refuses_source(outside, insertion(1, 3, 2**63 - 1, tie))
+        compiles(insertion(1, 1, 2**63 - 1, tie))
+
+
+def test_long_chains_of_renamings():
+    steps = ["tensor.cast %v{} : !t to !t", "tensor.concat dim(0) %v{} : (!t) -> !t"]
+    chain = "".join(f"%v{n + 1} = {steps[n % 2].format(n)}\n" for n in range(30_000))
+    text = f"""
+      !t = tensor<?xf32>
+      func.func @f(%v0: !t) -> !t {{
+        {chain} %r = gpuprim.eltwise relu %v30000 : !t -> !t
+        return %r : !t
+      }}"""
+    ran = capped.run("gpuprim-opt", "--gpuprim-decompose", text=text)
+    assert ran.returncode == 0 and ran.stdout.count("tensor.dim") == 1, ran.stderr
 
 
 def test_nesting_of_text():

@@ -13,6 +13,7 @@ gpuprim_add_library(GPUPrimTransforms
   Graph/BodyEmitter.cpp
   Graph/CancelCopies.cpp
   Graph/ChooseLayouts.cpp
+  Graph/ChooseWindows.cpp
   Graph/Clusters.cpp
   Graph/CostModel.cpp
   Graph/Dependences.cpp
@@ -30,6 +31,7 @@ gpuprim_add_library(GPUPrimTransforms
   # Passes on buffers.
   AssignBuffers.cpp
   Buffers/Batch.cpp
+  Buffers/BytesMoved.cpp
   Buffers/Checks.cpp
   Buffers/ConstantPool.cpp
   Buffers/Geometry.cpp

@@ -1,11 +1,11 @@
 // The run-time extents of tensors, and the checks that they agree.
 #include "Extents.h"
 
-#include "gpuprim/Dialect/IR/FusedOps.h"
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -17,43 +17,85 @@ void Extents::setUser(Operation *op) {
   builder.setInsertionPoint(op);
 }
 
-OpFoldResult Extents::get(Value tensor, int64_t dim) {
-  RankedTensorType type = getTensorType(tensor);
-  if (!type.isDynamicDim(dim))
-    return builder.getIndexAttr(type.getDimSize(dim));
-  if (OpFoldResult extent = known.lookup({tensor, dim}))
-    return extent;
-  OpFoldResult extent = compute(tensor, dim);
-  known[{tensor, dim}] = extent;
-  return extent;
+OpFoldResult Extents::find(Dim dim) {
+  RankedTensorType type = getTensorType(dim.first);
+  return type.isDynamicDim(dim.second)
+             ? known.lookup(dim)
+             : builder.getIndexAttr(type.getDimSize(dim.second));
 }
 
-OpFoldResult Extents::compute(Value tensor, int64_t dim) {
+/// The extents that the one of `tensor` along `dim` is computed from.
+static SmallVector<Extents::Dim, 2> getSourceDims(Value tensor, int64_t dim) {
   Operation *producer = tensor.getDefiningOp();
-  if (auto empty = dyn_cast_if_present<tensor::EmptyOp>(producer))
+  if (!producer || (!isKernelOp(producer) && !isRenaming(producer)) ||
+      isa<tensor::ExpandShapeOp>(producer))
+    return {};
+  if (auto writer = dyn_cast<DestinationStyleOpInterface>(producer))
+    return {{writer.getDpsInits()[0], dim}};
+  Value source = producer->getOperand(0);
+  if (isa<ToPhysicalOp>(producer))
+    return {{source, getLayout(getTensorType(source)).order[dim]}};
+  if (isa<FromPhysicalOp>(producer)) {
+    std::vector<int> order = getLayout(getTensorType(tensor)).order;
+    return {{source, llvm::find(order, dim) - order.begin()}};
+  }
+  if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(producer))
+    return llvm::map_to_vector<2>(
+        collapse.getReassociationIndices()[dim],
+        [&](int64_t part) { return Extents::Dim(source, part); });
+  auto concat = dyn_cast<tensor::ConcatOp>(producer);
+  if (concat && std::cmp_equal(concat.getDim(), dim))
+    return llvm::map_to_vector<2>(concat.getInputs(), [&](Value piece) {
+      return Extents::Dim(piece, dim);
+    });
+  return {{source, dim}};
+}
+
+// A chain of producers may be too long for the call stack.
+OpFoldResult Extents::get(Value tensor, int64_t dim) {
+  for (SmallVector<Dim> pending{{tensor, dim}}; !pending.empty();) {
+    Dim next = pending.back();
+    if (find(next)) {
+      pending.pop_back();
+      continue;
+    }
+    SmallVector<Dim, 2> sources = getSourceDims(next.first, next.second);
+    if (llvm::all_of(sources, [&](Dim source) { return bool(find(source)); }))
+      known[next] = sources.empty() ? read(next) : combine(next.first, sources);
+    else
+      llvm::append_range(pending, llvm::reverse(sources));
+  }
+  return find({tensor, dim});
+}
+
+OpFoldResult Extents::read(Dim wanted) {
+  auto [tensor, dim] = wanted;
+  if (auto empty = tensor.getDefiningOp<tensor::EmptyOp>())
     return empty.getDynamicSize(dim);
-  if (auto fused = dyn_cast_if_present<FusedOp>(producer))
-    return get(fused.getOutputs()[0], dim);
-  if (auto bitcast = dyn_cast_if_present<BitcastOp>(producer))
-    return get(bitcast.getSource(), dim);
-  if (auto physical = dyn_cast_if_present<ToPhysicalOp>(producer)) {
-    Layout layout = getLayout(physical.getSource().getType());
-    int logical = layout.order[dim];
-    return divideUp(get(physical.getSource(), logical),
-                    layout.getBlockSize(logical));
-  }
-  if (auto logical = dyn_cast_if_present<FromPhysicalOp>(producer)) {
-    std::vector<int> order = getLayout(logical.getType()).order;
-    return get(logical.getSource(), llvm::find(order, dim) - order.begin());
-  }
-  if (producer && (isKernelOp(producer) || isRenaming(producer)))
-    return computeUpstream(producer, dim);
+  auto expand = tensor.getDefiningOp<tensor::ExpandShapeOp>();
+  if (expand && isRenaming(expand))
+    return expand.getMixedOutputShape()[dim];
   auto asking = dyn_cast<tensor::DimOp>(user);
   if (asking && asking.getSource() == tensor &&
       asking.getConstantIndex() == dim)
     return asking.getResult();
   return tensor::DimOp::create(builder, user->getLoc(), tensor, dim)
       .getResult();
+}
+
+OpFoldResult Extents::combine(Value tensor, ArrayRef<Dim> sources) {
+  Operation *producer = tensor.getDefiningOp();
+  auto [first, dim] = sources.front();
+  OpFoldResult extent = find(sources.front());
+  if (isa<ToPhysicalOp>(producer))
+    return divideUp(
+        extent,
+        getLayout(getTensorType(first)).getBlockSize(static_cast<int>(dim)));
+  for (Dim source : sources.drop_front())
+    extent = isa<tensor::ConcatOp>(producer)
+                 ? add(extent, find(source))
+                 : apply<arith::MulIOp>(find(source), extent);
+  return extent;
 }
 
 template <typename Op>
@@ -68,26 +110,6 @@ OpFoldResult Extents::add(OpFoldResult lhs, OpFoldResult rhs) {
   return apply<arith::AddIOp>(lhs, rhs);
 }
 
-OpFoldResult Extents::computeUpstream(Operation *producer, int64_t dim) {
-  if (auto insertion = dyn_cast<tensor::InsertSliceOp>(producer))
-    return get(insertion.getDest(), dim);
-  if (auto expand = dyn_cast<tensor::ExpandShapeOp>(producer))
-    return expand.getMixedOutputShape()[dim];
-  if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(producer)) {
-    ReassociationIndices parts = collapse.getReassociationIndices()[dim];
-    OpFoldResult product = builder.getIndexAttr(1);
-    for (int64_t part : parts)
-      product = apply<arith::MulIOp>(get(collapse.getSrc(), part), product);
-    return product;
-  }
-  OpFoldResult extent = get(producer->getOperand(0), dim);
-  auto concat = dyn_cast<tensor::ConcatOp>(producer);
-  if (concat && std::cmp_equal(concat.getDim(), dim))
-    for (Value piece : concat.getInputs().drop_front())
-      extent = add(extent, get(piece, dim));
-  return extent;
-}
-
 Value Extents::resolve(tensor::DimOp op) {
   std::optional<int64_t> dim = op.getConstantIndex();
   auto type = dyn_cast<RankedTensorType>(op.getSource().getType());
@@ -97,10 +119,7 @@ Value Extents::resolve(tensor::DimOp op) {
 }
 
 Value Extents::materialize(OpFoldResult extent) {
-  if (auto value = dyn_cast<Value>(extent))
-    return value;
-  return arith::ConstantOp::create(builder, user->getLoc(),
-                                   cast<IntegerAttr>(cast<Attribute>(extent)));
+  return getValueOrCreateConstantIndexOp(builder, user->getLoc(), extent);
 }
 
 void Extents::requireEqual(OpFoldResult lhs, OpFoldResult rhs,
@@ -138,6 +157,15 @@ OpFoldResult Extents::divideUp(OpFoldResult extent, int64_t divisor) {
                                     cast<Value>(extent),
                                     materialize(builder.getIndexAttr(divisor)))
       .getResult();
+}
+
+Value createEmpty(OpBuilder &builder, Location loc, RankedTensorType type,
+                  ArrayRef<OpFoldResult> extents) {
+  SmallVector<Value> dynamic;
+  for (auto [dim, extent] : llvm::enumerate(extents))
+    if (type.isDynamicDim(dim))
+      dynamic.push_back(getValueOrCreateConstantIndexOp(builder, loc, extent));
+  return tensor::EmptyOp::create(builder, loc, type, dynamic);
 }
 
 } // namespace mlir::gpuprim

@@ -11,6 +11,9 @@ namespace mlir::gpuprim {
 /// where its tensor's shape comes from, so that it keeps no producer alive.
 class Extents {
 public:
+  /// One dim of a tensor.
+  using Dim = std::pair<Value, int64_t>;
+
   explicit Extents(MLIRContext *context) : builder(context) {}
 
   /// New ops go before `op`, and checks speak of it.
@@ -36,16 +39,23 @@ public:
 private:
   using Key = PointerUnion<Attribute, Value>;
 
-  OpFoldResult compute(Value tensor, int64_t dim);
-  OpFoldResult computeUpstream(Operation *producer, int64_t dim);
+  /// Null if the extent has yet to be computed.
+  OpFoldResult find(Dim dim);
+  /// For an extent that does not follow from other tensors'.
+  OpFoldResult read(Dim wanted);
+  OpFoldResult combine(Value tensor, ArrayRef<Dim> sources);
   template <typename Op>
   OpFoldResult apply(OpFoldResult lhs, OpFoldResult rhs);
 
   OpBuilder builder;
   Operation *user = nullptr;
-  DenseMap<std::pair<Value, int64_t>, OpFoldResult> known;
+  DenseMap<Dim, OpFoldResult> known;
   DenseSet<std::pair<Key, Key>> equalities;
   DenseSet<std::pair<Key, int64_t>> multiples;
 };
+
+/// A `tensor.empty`. `extents` has an entry for each dim, static or not.
+Value createEmpty(OpBuilder &builder, Location loc, RankedTensorType type,
+                  ArrayRef<OpFoldResult> extents);
 
 } // namespace mlir::gpuprim

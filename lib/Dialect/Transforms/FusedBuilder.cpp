@@ -1,10 +1,7 @@
 // Builds a fused op body first, finding its inputs as the body reads them.
 #include "FusedBuilder.h"
 
-#include "gpuprim/Dialect/Transforms/OwnOps.h"
-
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 
@@ -107,17 +104,6 @@ void pruneSymbols(SymbolPruner &pruner, MutableArrayRef<Read> inputs,
     index.setMap(pruner.restate(index.getMap()));
   for (auto inside : body.getOps<InsideOp>())
     inside.setSet(pruner.restate(inside.getSet()));
-}
-
-bool isOwnDialect(Operation &op) {
-  return isa_and_present<GPUPrimDialect>(op.getDialect());
-}
-
-bool isHostWork(Operation &op) {
-  return (op.getNumRegions() != 0 ||
-          llvm::any_of(op.getResultTypes(), llvm::IsaPred<ShapedType>)) &&
-         !isOwnDialect(op) && !isKernelOp(&op) && !isRenaming(&op) &&
-         !isAuxiliary(&op);
 }
 
 } // namespace
@@ -247,33 +233,6 @@ TypedAttr getSplatValue(Value tensor) {
   if (type.isInteger())
     return IntegerAttr::get(type, splat.getSplatValue<APInt>());
   return FloatAttr::get(type, splat.getSplatValue<APFloat>());
-}
-
-SmallVector<Block *> getTensorBlocks(Operation *root) {
-  // Upstream's ops are taken only where they would be imported.
-  auto isInHostCode = [&](Operation &op) {
-    Operation *scope = op.getParentOp();
-    while (scope != root && holdsHostCode(scope))
-      scope = scope->getParentOp();
-    return isa<func::FuncOp>(scope) &&
-           (scope == root || scope->getParentOp() == root);
-  };
-  auto makesTensor = [&](Operation &op) {
-    return (isOwnDialect(op) || (isKernelOp(&op) && isInHostCode(op))) &&
-           llvm::any_of(op.getResultTypes(), llvm::IsaPred<TensorType>);
-  };
-  SmallVector<Block *> blocks;
-  root->walk([&](Block *block) {
-    if (llvm::any_of(*block, makesTensor))
-      blocks.push_back(block);
-  });
-  return blocks;
-}
-
-void eraseDeadOps(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (op.use_empty() && !isHostWork(op) && isOpTriviallyDead(&op))
-      op.erase();
 }
 
 } // namespace mlir::gpuprim

@@ -1,7 +1,7 @@
 // Builds a fused op body first, finding its inputs as the body reads them.
 #pragma once
 
-#include "gpuprim/Dialect/IR/FusedOps.h"
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
 
 namespace mlir::gpuprim {
 
@@ -84,13 +84,5 @@ IntegerSet getIndexSet(int64_t rank, ArrayRef<AffineExpr> constraints,
 
 /// The value of every element of `tensor`, if it is such a constant, or null.
 TypedAttr getSplatValue(Value tensor);
-
-/// The blocks under `root` that hold gpuprim's ops on tensors, inner ones
-/// first.
-SmallVector<Block *> getTensorBlocks(Operation *root);
-
-/// Erases the ops of `block` that have no effect and no use, in one sweep. The
-/// host's ops on tensors stay.
-void eraseDeadOps(Block &block);
 
 } // namespace mlir::gpuprim

@@ -4,6 +4,7 @@
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::gpuprim {
@@ -32,6 +33,17 @@ bool isWritable(Type type) {
 
 bool isRowMajor(Type type) {
   return isStorable(type) && !cast<RankedTensorType>(type).getEncoding();
+}
+
+bool isOwnDialect(Operation &op) {
+  return isa_and_present<GPUPrimDialect>(op.getDialect());
+}
+
+bool isHostWork(Operation &op) {
+  return (op.getNumRegions() != 0 ||
+          llvm::any_of(op.getResultTypes(), llvm::IsaPred<ShapedType>)) &&
+         !isOwnDialect(op) && !isKernelOp(&op) && !isRenaming(&op) &&
+         !isAuxiliary(&op);
 }
 
 } // namespace
@@ -89,6 +101,33 @@ FusedOp getWindowWriter(Operation *op) {
   auto writer =
       insertion ? insertion.getSource().getDefiningOp<FusedOp>() : FusedOp();
   return writer && getWindow(writer) == insertion ? writer : FusedOp();
+}
+
+SmallVector<Block *> getTensorBlocks(Operation *root) {
+  // Upstream's ops are taken only where they would be imported.
+  auto isInHostCode = [&](Operation &op) {
+    Operation *scope = op.getParentOp();
+    while (scope != root && holdsHostCode(scope))
+      scope = scope->getParentOp();
+    return isa<func::FuncOp>(scope) &&
+           (scope == root || scope->getParentOp() == root);
+  };
+  auto makesTensor = [&](Operation &op) {
+    return (isOwnDialect(op) || (isKernelOp(&op) && isInHostCode(op))) &&
+           llvm::any_of(op.getResultTypes(), llvm::IsaPred<TensorType>);
+  };
+  SmallVector<Block *> blocks;
+  root->walk([&](Block *block) {
+    if (llvm::any_of(*block, makesTensor))
+      blocks.push_back(block);
+  });
+  return blocks;
+}
+
+void eraseDeadOps(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+    if (op.use_empty() && !isHostWork(op) && isOpTriviallyDead(&op))
+      op.erase();
 }
 
 } // namespace mlir::gpuprim

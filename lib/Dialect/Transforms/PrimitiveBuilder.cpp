@@ -2,8 +2,6 @@
 #include "PrimitiveBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 namespace mlir::gpuprim {
 
@@ -116,13 +114,8 @@ Value PrimitiveBuilder::store(Value element) {
   if (into && (isa<BlockArgument>(into) ||
                getLayout(type).mayHaveGaps(type.getShape())))
     return finish(op, into, element).getResult(0);
-  SmallVector<Value> dynamicExtents;
-  for (int64_t dim = 0; dim < type.getRank(); ++dim)
-    if (type.isDynamicDim(dim))
-      dynamicExtents.push_back(extents.materialize(shape[dim]));
   OpBuilder outside(op);
-  Value empty =
-      tensor::EmptyOp::create(outside, getLoc(), type, dynamicExtents);
+  Value empty = createEmpty(outside, getLoc(), type, shape);
   return finish(op, empty, element).getResult(0);
 }
 

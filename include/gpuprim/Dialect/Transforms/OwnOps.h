@@ -34,4 +34,12 @@ tensor::InsertSliceOp getWindow(FusedOp op);
 /// The reverse: the op whose window `op`, which may be null, is. Or null.
 FusedOp getWindowWriter(Operation *op);
 
+/// The blocks under `root` that hold gpuprim's ops on tensors, inner ones
+/// first.
+SmallVector<Block *> getTensorBlocks(Operation *root);
+
+/// Erases the ops of `block` that have no effect and no use, in one sweep. The
+/// host's ops on tensors stay.
+void eraseDeadOps(Block &block);
+
 } // namespace mlir::gpuprim

@@ -290,6 +290,20 @@ private:
 
 } // namespace
 
+void mlir::gpuprim::forEachAccess(const Step &step,
+                                  function_ref<void(Value, Storage)> visit) {
+  if (const auto *copy = std::get_if<CopyStep>(&step)) {
+    visit(copy->tensor, copy->from);
+    visit(copy->tensor, copy->to);
+    return;
+  }
+  auto [op, inputs, outputs] = std::get<ComputeStep>(step);
+  for (auto [input, storage] : llvm::zip_equal(op.getInputs(), inputs))
+    visit(input, storage);
+  for (auto [result, storage] : llvm::zip_equal(op->getResults(), outputs))
+    visit(result, storage);
+}
+
 Placement mlir::gpuprim::placeTensors(Block &body, const Signature &signature,
                                       const Resolution &resolution) {
   return Placer(body, signature, resolution).run();

@@ -43,6 +43,9 @@ struct CopyStep {
 
 using Step = std::variant<ComputeStep, CopyStep>;
 
+/// Calls `visit` with each tensor that `step` reads or writes, and its storage.
+void forEachAccess(const Step &step, function_ref<void(Value, Storage)> visit);
+
 struct Placement {
   /// In the order that they run. Ops that no result needs have no step.
   std::vector<Step> steps;

@@ -1,52 +1,22 @@
 // Rewrites a function on tensors into one on buffers, following a placement.
 #include "Rewrite.h"
 
+#include "BytesMoved.h"
 #include "ConstantPool.h"
-
-#include "../Graph/Footprint.h"
 
 #include "gpuprim/Dialect/IR/HostOps.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
-#include "gpuprim/Support/Checked.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace mlir::gpuprim;
 
-/// Calls `visit` with each tensor that `step` reads or writes, and its storage.
-static void forEachAccess(const Step &step,
-                          function_ref<void(Value, Storage)> visit) {
-  if (const auto *copy = std::get_if<CopyStep>(&step)) {
-    visit(copy->tensor, copy->from);
-    visit(copy->tensor, copy->to);
-    return;
-  }
-  auto [op, inputs, outputs] = std::get<ComputeStep>(step);
-  for (auto [input, storage] : llvm::zip_equal(op.getInputs(), inputs))
-    visit(input, storage);
-  for (auto [result, storage] : llvm::zip_equal(op->getResults(), outputs))
-    visit(result, storage);
-}
-
 /// Kernels move whole elements and whole compensation entries.
 static int64_t getNaturalAlignment(RankedTensorType type) {
   if (!getLayout(type).compensation.empty())
     return ::gpuprim::Compensation::kEntryBytes;
   return std::max<int64_t>(getStorageBits(type) / 8, 1);
-}
-
-static std::optional<int64_t> getBytesMoved(const Geometry &tensor,
-                                            bool withGaps) {
-  std::optional<int64_t> span = getConstantIntValue(tensor.bytes);
-  if (!span || withGaps || !mayHaveGaps(tensor.type))
-    return span;
-  if (!tensor.type.hasStaticShape())
-    return std::nullopt;
-  // With stride 0 the elements outnumber the bytes that hold them.
-  std::optional<int64_t> bits = ::gpuprim::checkedMul(
-      tensor.type.getNumElements(), getStorageBits(tensor.type));
-  return bits ? std::min(*span, ::gpuprim::ceilDiv(*bits, 8)) : span;
 }
 
 namespace {
@@ -111,11 +81,9 @@ private:
     return status;
   }
 
-  /// The new arguments follow the tensor arguments until those are dropped.
+  /// The new arguments follow the old ones until those are dropped.
   Buffer &addBuffer(Location loc, Value bytes) {
-    Value argument =
-        body.insertArgument(signature.arguments.size() + buffers.size(),
-                            getBufferType(builder.getContext()), loc);
+    Value argument = body.addArgument(getBufferType(builder.getContext()), loc);
     return buffers.emplace_back(Buffer{argument, bytes});
   }
 
@@ -180,46 +148,6 @@ private:
 
   OperandRange getReturned() { return body.getTerminator()->getOperands(); }
 
-  /// An input counts once, and only as far as the op's maps and sets reach.
-  std::optional<double> countBytesMoved(const Step &step) const {
-    const auto *copy = std::get_if<CopyStep>(&step);
-    llvm::SmallMapVector<Value, double, 4> reached;
-    if (const auto *compute = std::get_if<ComputeStep>(&step)) {
-      FusedOp op = compute->op;
-      for (const Read &read : getReads(op))
-        reached[read.tensor] += estimateTouched(read, op.getIterationType()) *
-                                getStorageBits(read.tensor.getType()) / 8;
-    }
-    std::optional<double> total = 0;
-    forEachAccess(step, [&](Value tensor, Storage) {
-      std::optional<int64_t> all =
-          getBytesMoved(geometries.at(tensor), copy && copy->withGaps);
-      if (!total || !all) {
-        total.reset();
-        return;
-      }
-      auto bytes = static_cast<double>(*all);
-      auto *input = reached.find(tensor);
-      *total += input == reached.end()
-                    ? bytes
-                    : std::min(bytes, std::exchange(input->second, 0));
-    });
-    return total;
-  }
-
-  /// Returns null if the count depends on run-time sizes.
-  IntegerAttr countBytesMoved() {
-    double total = 0;
-    for (const Step &step : placement.steps) {
-      std::optional<double> bytes = countBytesMoved(step);
-      if (!bytes)
-        return nullptr;
-      total += std::ceil(*bytes);
-    }
-    return total < 0x1p63 ? builder.getI64IntegerAttr(std::llround(total))
-                          : nullptr;
-  }
-
   void emitRequirements() {
     SmallVector<Value> resultDims;
     SmallVector<Value> physicalDims;
@@ -232,11 +160,13 @@ private:
       llvm::append_range(physicalDims,
                          getPhysicalUnknowns(sizes, geometries.at(value)));
     }
+    std::optional<int64_t> moved = countBytesMoved(placement, geometries);
     RequireOp::create(
         builder, function.getLoc(),
         llvm::map_to_vector(buffers,
                             [](const Buffer &each) { return each.bytes; }),
-        resultDims, physicalDims, countBytesMoved());
+        resultDims, physicalDims,
+        moved ? builder.getI64IntegerAttr(*moved) : nullptr);
   }
 
   const Address &getAddress(Storage storage) const {
@@ -324,7 +254,13 @@ private:
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
       if (op.use_empty() && (isOpTriviallyDead(&op) || isa<FusedOp>(op)))
         op.erase();
-    body.eraseArguments(0, signature.arguments.size());
+    unsigned numOld = body.getNumArguments() - buffers.size();
+    for (unsigned index :
+         llvm::seq<unsigned>(signature.arguments.size(), numOld)) {
+      BlockArgument size = body.getArgument(index);
+      size.replaceAllUsesWith(body.addArgument(size.getType(), size.getLoc()));
+    }
+    body.eraseArguments(0, numOld);
 
     function->setAttr(signatureAttrName,
                       TypeAttr::get(function.getFunctionType()));

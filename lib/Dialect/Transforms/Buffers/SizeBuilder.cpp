@@ -77,6 +77,10 @@ Value SizeBuilder::add(Value lhs, Value rhs) {
   return build<arith::AddIOp>(lhs, rhs);
 }
 
+Value SizeBuilder::sub(Value lhs, Value rhs) {
+  return build<arith::SubIOp>(lhs, rhs);
+}
+
 Value SizeBuilder::mul(Value lhs, Value rhs) {
   return build<arith::MulIOp>(lhs, rhs);
 }
@@ -85,8 +89,8 @@ Value SizeBuilder::max(Value lhs, Value rhs) {
   return build<arith::MaxSIOp>(lhs, rhs);
 }
 
-Value SizeBuilder::div(Value value, int64_t divisor) {
-  return build<arith::DivSIOp>(value, constant(divisor));
+Value SizeBuilder::div(Value value, Value divisor) {
+  return build<arith::DivSIOp>(value, divisor);
 }
 
 Value SizeBuilder::rem(Value value, int64_t divisor) {
@@ -105,8 +109,6 @@ Value SizeBuilder::select(Value condition, Value ifTrue, Value ifFalse) {
   return builder.createOrFold<arith::SelectOp>(condition, ifTrue, ifFalse);
 }
 
-Value SizeBuilder::never() { return materialize(builder.getBoolAttr(false)); }
-
 Value SizeBuilder::equal(Value lhs, Value rhs) {
   return build<arith::CmpIOp>(lhs, rhs, arith::CmpIPredicate::eq);
 }
@@ -116,7 +118,7 @@ Value SizeBuilder::atMost(Value lhs, Value rhs) {
 }
 
 Value SizeBuilder::anyOf(ArrayRef<Value> conditions) {
-  Value any = never();
+  Value any = materialize(builder.getBoolAttr(false));
   for (Value condition : conditions)
     any = build<arith::OrIOp>(condition, any);
   return any;

@@ -21,16 +21,19 @@ public:
   Value get(OpFoldResult size);
   Value add(Value lhs, Value rhs);
   Value add(Value lhs, int64_t rhs) { return add(lhs, constant(rhs)); }
+  Value sub(Value lhs, Value rhs);
   Value mul(Value lhs, Value rhs);
   Value mul(Value lhs, int64_t rhs) { return mul(lhs, constant(rhs)); }
   Value max(Value lhs, Value rhs);
-  Value div(Value value, int64_t divisor);
+  Value div(Value value, Value divisor);
+  Value div(Value value, int64_t divisor) {
+    return div(value, constant(divisor));
+  }
   Value rem(Value value, int64_t divisor);
   Value ceilDiv(Value value, int64_t divisor);
   Value roundUp(Value value, int64_t divisor);
   Value select(Value condition, Value ifTrue, Value ifFalse);
 
-  Value never();
   Value equal(Value lhs, Value rhs);
   Value equal(Value lhs, int64_t rhs) { return equal(lhs, constant(rhs)); }
   Value atMost(Value lhs, Value rhs);

@@ -16,8 +16,8 @@ static int64_t getConstantOrDynamic(Value value) {
 }
 
 Window::Window(SizeBuilder &sizes, tensor::InsertSliceOp op) : op(op) {
-  for (auto [offset, size, step] : llvm::zip_equal(
-           op.getMixedOffsets(), op.getMixedSizes(), op.getMixedStrides()))
+  for (auto [offset, size, step] :
+       llvm::zip_equal(op.getMixedOffsets(), op.getMixedSizes(), getSteps(op)))
     spans.push_back({sizes.get(offset), sizes.get(size), sizes.get(step)});
 }
 
@@ -29,14 +29,17 @@ LogicalResult Window::check(SizeBuilder &sizes, ArrayRef<OpFoldResult> source,
       return succeeded(sizes.check(condition, "tensor.insert_slice: " + rule +
                                                   " in dim " + Twine(dim)));
     };
-    Value last =
-        sizes.add(span.offset, sizes.mul(sizes.add(span.size, -1), span.step));
-    Value fits =
-        sizes.anyOf({sizes.equal(span.size, 0),
-                     sizes.atMost(sizes.add(last, 1), sizes.get(extent))});
+    // It divides, since a host's module does not check products for overflow.
+    Value room = sizes.sub(sizes.add(sizes.get(extent), -1), span.offset);
+    Value steps = sizes.div(room, sizes.max(span.step, sizes.constant(1)));
+    Value places = sizes.select(sizes.atMost(room, -1), sizes.constant(0),
+                                sizes.add(steps, 1));
+    Value fits = sizes.atMost(span.size, places);
     Value given = dropped[dim] ? span.size : sizes.get(source.consume_front());
     if (!require(sizes.equal(given, span.size),
                  "the source must have the slice's size") ||
+        !require(sizes.atMost(sizes.constant(0), span.size),
+                 "the size must not be negative") ||
         !require(sizes.atMost(sizes.constant(0), span.offset),
                  "the offset must not be negative") ||
         !require(sizes.atMost(sizes.constant(1), span.step),
@@ -80,7 +83,7 @@ bool Window::isFollowedBy(const Window &next, size_t dim) const {
            (isEqualConstantIntOrValue(sum.getLhs(), size) &&
             isEqualConstantIntOrValue(sum.getRhs(), offset));
   auto constants = getConstantIntValues({offset, size, start});
-  return constants ? (*constants)[0] + (*constants)[1] == (*constants)[2]
+  return constants ? (*constants)[2] - (*constants)[0] == (*constants)[1]
                    : isZeroInteger(offset) && start == size;
 }
 
@@ -94,11 +97,19 @@ bool Window::isApartFrom(const Window &other) const {
     ArrayRef<int64_t> lhs = ArrayRef(*known).take_front(3);
     ArrayRef<int64_t> rhs = ArrayRef(*known).take_back(3);
     auto getLast = [](ArrayRef<int64_t> span) {
-      return span[0] + ((span[1] - 1) * span[2]);
+      return span[0] + (__int128_t{span[1] - 1} * span[2]);
     };
     return getLast(lhs) < rhs[0] || getLast(rhs) < lhs[0] ||
            (lhs[0] - rhs[0]) % std::gcd(lhs[2], rhs[2]) != 0;
   });
+}
+
+SmallVector<OpFoldResult> mlir::gpuprim::getSteps(tensor::InsertSliceOp op) {
+  SmallVector<OpFoldResult> steps = op.getMixedStrides();
+  for (auto [step, size] : llvm::zip_equal(steps, op.getMixedSizes()))
+    if (isOneInteger(size) && getConstantIntValue(step) > 1)
+      step = size;
+  return steps;
 }
 
 bool mlir::gpuprim::readsWhatItReplaces(FusedOp writer, unsigned input) {
@@ -127,7 +138,7 @@ bool mlir::gpuprim::readsWhatItReplaces(FusedOp writer, unsigned input) {
     symbols.push_back(describe(symbol));
   for (auto [index, dim, offset, step] :
        llvm::zip_equal(writer.getMap(input).getResults(), dims,
-                       window.getMixedOffsets(), window.getMixedStrides()))
+                       window.getMixedOffsets(), getSteps(window)))
     if (toIndexExpr(index, dims, symbols) !=
         describe(offset) + dim * describe(step))
       return false;

@@ -44,6 +44,9 @@ private:
   SmallVector<Span> spans;
 };
 
+/// The strides of `op`, with 1 for a constant that is never taken.
+SmallVector<OpFoldResult> getSteps(tensor::InsertSliceOp op);
+
 /// Whether that input of a window's writer is the very element of the
 /// destination that it replaces.
 bool readsWhatItReplaces(FusedOp writer, unsigned input);

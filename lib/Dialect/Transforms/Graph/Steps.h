@@ -13,6 +13,11 @@ enum class WindowPolicy : uint8_t { WhereCheaper, WherePossible };
 /// can never be in bounds.
 LogicalResult lowerInsertions(Block &block, WindowPolicy policy);
 
+/// Those of `insertions` that are to become windows.
+DenseSet<Operation *> chooseWindows(Block &block,
+                                    ArrayRef<tensor::InsertSliceOp> insertions,
+                                    WindowPolicy policy);
+
 /// Makes `op` a window, written by a new copy of its source.
 void addWindowWriter(tensor::InsertSliceOp op);
 
