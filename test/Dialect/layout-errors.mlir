@@ -77,3 +77,8 @@ func.func private @trailer_order(tensor<2x3xi8, #gpuprim.layout<ab, compensation
 
 // expected-error @below {{compensation belongs to a whole tensor}}
 func.func private @compensated_view(tensor<2x3xi8, #gpuprim.layout<ab, offset = 4, compensation = [s8s8 : 1]>>)
+
+// -----
+
+// expected-error @below {{expected integer value}}
+func.func private @no_strides(tensor<2x3xf32, #gpuprim.layout<ba, strides = []>>)

@@ -56,21 +56,27 @@ ParseResult parseTrailer(AsmParser &parser, Compensation &trailer) {
   return failure(parser.parseColon() || parser.parseInteger(trailer.mask));
 }
 
+/// A list has at least one item: an empty one would pass for none.
+template <typename Item>
+ParseResult parseList(AsmParser &parser, std::vector<Item> &items,
+                      ParseResult (*parseItem)(AsmParser &, Item &)) {
+  auto parseNext = [&] { return parseItem(parser, items.emplace_back()); };
+  return failure(parser.parseLSquare() ||
+                 parser.parseCommaSeparatedList(parseNext) ||
+                 parser.parseRSquare());
+}
+
 ParseResult parseField(AsmParser &parser, Layout &layout) {
   SMLoc loc = parser.getCurrentLocation();
   StringRef name;
   if (parser.parseKeyword(&name) || parser.parseEqual())
     return failure();
   if (name == "strides" && layout.strides.empty())
-    return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
-      return parseNumber(parser, layout.strides.emplace_back());
-    });
+    return parseList(parser, layout.strides, parseNumber);
   if (name == "offset" && !layout.offset)
     return parseNumber(parser, layout.offset.emplace());
   if (name == "compensation" && layout.compensation.empty())
-    return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
-      return parseTrailer(parser, layout.compensation.emplace_back());
-    });
+    return parseList(parser, layout.compensation, parseTrailer);
   return parser.emitError(loc, "expected strides, offset or compensation, ")
          << "each at most once, but got '" << name << "'";
 }
