@@ -58,18 +58,16 @@ Value emitReshape(ImplicitLocOpBuilder &builder, Value source,
   return tensor::ExpandShapeOp::create(builder, type, source, *groups);
 }
 
-/// Whether a function may hand out the bytes of `tensor`: it made them, or they
-/// are a tied argument's.
+/// Whether a function may hand out the bytes of `tensor`: it plainly made them,
+/// or they are a tied argument's.
 bool isDisposable(Value tensor, const Origins &origins) {
-  while (auto writer = tensor.getDefiningOp<DestinationStyleOpInterface>()) {
-    if (isKernelOp(writer))
-      return true;
+  auto writer = tensor.getDefiningOp<DestinationStyleOpInterface>();
+  if (writer && !isKernelOp(writer))
     tensor =
         origins.find(writer.getTiedOpOperand(cast<OpResult>(tensor))->get());
-  }
-  auto argument = dyn_cast<BlockArgument>(tensor);
-  if (!argument)
-    return isa<tensor::EmptyOp, tensor::ConcatOp>(tensor.getDefiningOp());
+  if (Operation *producer = tensor.getDefiningOp())
+    return isa<tensor::EmptyOp>(producer) || isKernelOp(producer);
+  auto argument = cast<BlockArgument>(tensor);
   auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
   return function && argument.getOwner()->isEntryBlock() &&
          function.getArgAttr(argument.getArgNumber(), tiedAttrName);
