@@ -93,7 +93,7 @@ def test_gaps_seen_through_the_physical_tensor():
 
 
 def test_stride_zero():
-    for stride in "0", "?":
+    for stride, given in ("0", None), ("?", (0, 1)):
         program = Program(f"""
           !src = tensor<3x4xf32, #gpuprim.layout<ab, strides = [{stride}, 1]>>
           func.func @f(%x: !src) -> tensor<3x4xf32> {{
@@ -101,7 +101,7 @@ def test_stride_zero():
             return %r : tensor<3x4xf32>
           }}""")
         row = integers(4, np.float32)
-        same(program.run(Raw(row, strides=(0, 1))), np.tile(row, (3, 1)))
+        same(program.run(Raw(row, strides=given)), np.tile(row, (3, 1)))
 
 
 def test_empty_tensors():

@@ -94,14 +94,17 @@ def test_division_by_what_is_not_there():
           %place = gpuprim.index affine_map<(d0) -> (5 - d0)>
           %divisor = arith.trunci %place : i64 to i32
           %q = arith.divui %a, %divisor : i32
-          gpuprim.yield %q : i32
+          %rest = arith.remui %a, %divisor : i32
+          %sum = arith.addi %q, %rest : i32
+          gpuprim.yield %sum : i32
         } -> !t
         %r = tensor.concat dim(0) %quotient, %y : (!t, !t) -> tensor<10xi32>
         return %r : tensor<10xi32>
       }""")
     assert program.launches == 1
     x = np.int32([50, 41, 32, 23, 14])
-    same(program.run(x, x), np.concatenate([x // np.int32([5, 4, 3, 2, 1]), x]))
+    quotient, rest = np.divmod(x, np.int32([5, 4, 3, 2, 1]))
+    same(program.run(x, x), np.concatenate([quotient + rest, x]))
 
 
 def test_concat_of_nibbles():
