@@ -3,6 +3,7 @@
 gpuprim-compile and gpuprim-run must be on PATH; `./dev demo` sees to that.
 """
 
+import re
 import shlex
 import subprocess
 import sys
@@ -20,6 +21,17 @@ def run(folder: Path, *command: str) -> None:
     print("$", shlex.join(command), flush=True)
     if subprocess.run(command, cwd=folder, check=False).returncode != 0:
         sys.exit(1)
+
+
+def find_target_flag() -> str:
+    """The `--target` of the default device, which is listed first."""
+    listed = subprocess.run(
+        ["gpuprim-run", "--list-devices"], capture_output=True, text=True, check=False
+    )
+    found = re.search(r"--target=\S+", listed.stdout)
+    if not found:
+        sys.exit(listed.stdout + listed.stderr)
+    return found[0]
 
 
 def quantize(
@@ -44,11 +56,8 @@ def main() -> None:
         np.save(folder / "x.npy", x)
         np.save(folder / "bias.npy", bias)
         np.save(folder / "scale.npy", scale)
-        # A bundle with both targets runs on Intel's devices and on an H100.
-        targets = ["--target=xe-hpc", "--target=sm_90"]
-        run(
-            folder, "gpuprim-compile", str(SOURCE), *targets, "--explain", "-o", "q.gpb"
-        )
+        target = find_target_flag()
+        run(folder, "gpuprim-compile", str(SOURCE), target, "--explain", "-o", "q.gpb")
         inputs = ["--input=x.npy", "--input=bias.npy", "--input=scale.npy"]
         run(folder, "gpuprim-run", "q.gpb", *inputs, "--output=result.npy")
         result = np.load(folder / "result.npy")

@@ -106,8 +106,8 @@ gpuprim_status gpuprim_synchronize(gpuprim_device *device);
 /// A function on a device.
 typedef struct gpuprim_executable gpuprim_executable;
 
-/// Takes the function from the device's own target if the bundle has that, and
-/// else from the first target that the device can run. A null `name` means the
+/// Takes the function from the device's own target. The CPU device also takes
+/// any other that it can run. A null `name` means the
 /// only function.
 gpuprim_status gpuprim_executable_load(gpuprim_device *device,
                                        const gpuprim_bundle *bundle,

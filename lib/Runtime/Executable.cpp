@@ -77,6 +77,8 @@ Result<Function> chooseTarget(const DeviceInfo &device, const Bundle &bundle,
     std::rotate(targets.begin(), own, own + 1);
 
   auto checkKernels = [&](const Function &function) -> Status {
+    if (device.isGpu && function.getTarget() != device.target)
+      return makeError("it is for another kind of GPU");
     for (const bundle::KernelT *kernel : function.getKernels())
       GPUPRIM_TRY(checkCapabilities(*kernel, device));
     return {};
@@ -91,7 +93,7 @@ Result<Function> chooseTarget(const DeviceInfo &device, const Bundle &bundle,
     reasons += "\n  " + target + ": " + fits.error().message;
   }
   return makeError(device.name,
-                   " can run none of the bundle's targets; its own is ",
+                   " can run none of the bundle's targets; compile for ",
                    device.target, reasons)
       .as(ErrorKind::Unsupported);
 }

@@ -67,7 +67,9 @@ ExecutableHandle load(const DeviceHandle &device, std::string_view bundle) {
 }
 
 ExecutableHandle load(const DeviceHandle &device, const AddBundle &add) {
-  return load(device, add.seal());
+  bundle::BundleT contents = add.contents;
+  contents.targets.front()->name = getTarget(device);
+  return load(device, runtime::must(bundle::seal(contents)));
 }
 
 std::string saveKernels(const ExecutableHandle &executable) {

@@ -55,6 +55,7 @@ DeviceHandle adopt(const Host &host, uint32_t flags = 0);
 std::string getTarget(const DeviceHandle &device);
 
 ExecutableHandle load(const DeviceHandle &device, std::string_view bundle);
+/// As if it were compiled for the device's target.
 ExecutableHandle load(const DeviceHandle &device, const AddBundle &add = {});
 std::string saveKernels(const ExecutableHandle &executable);
 void restoreKernels(const ExecutableHandle &executable, std::string_view saved);

@@ -34,10 +34,12 @@ TEST_F(RefusalTest, NoDevice) {
 }
 
 TEST_F(RefusalTest, ABundleForAnotherTarget) {
-  add.target.name = "sm_90";
+  EXPECT_FAILURE(load(openDevice("level-zero:1"), add.seal()),
+                 GPUPRIM_UNSUPPORTED,
+                 "compile for xe-lp\n  xe-hpc: it is for another kind of GPU");
   add.kernel.format = bundle::KernelFormat::Ptx;
   EXPECT_FAILURE(load(openDevice(), add), GPUPRIM_UNSUPPORTED,
-                 "its own is xe-hpc\n  sm_90: the device does not take PTX");
+                 "xe-hpc: the device does not take PTX");
 }
 
 TEST_F(RefusalTest, AMissingCapability) {

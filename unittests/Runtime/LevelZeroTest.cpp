@@ -12,6 +12,8 @@ class LevelZeroTest : public testing::Test {
 protected:
   static constexpr int64_t count = 1000;
 
+  LevelZeroTest() { add.target.name = device.getInfo().target; }
+
   Device device = must(Device::open("level-zero"));
   Allocation source = must(device.allocate(count * 4));
   Allocation target = must(device.allocate(count * 4, MemoryKind::PinnedHost));
