@@ -10,6 +10,7 @@ gpuprim_add_library(GPUPrimToHost
   LowerLaunches.cpp
   Memrefs.cpp
   Outline.cpp
+  Overflow.cpp
   RunFunction.cpp
   Runs.cpp
   MLIR

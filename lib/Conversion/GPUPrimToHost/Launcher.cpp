@@ -3,6 +3,7 @@
 
 #include "DeviceMemory.h"
 #include "Encoded.h"
+#include "Overflow.h"
 
 #include "gpuprim/Dialect/IR/HostOps.h"
 #include "gpuprim/Dialect/IR/Signature.h"
@@ -29,6 +30,7 @@ public:
         hostBefore(function.getLoc(), require), deviceBefore(hostBefore),
         deviceAfter(function.getLoc(), body.getTerminator()),
         hostAfter(deviceAfter) {
+    assertSizesFit(require);
     deviceBefore.setInsertionPointAfter(require);
     // Only marks the place until `finish`.
     deviceAfter.setInsertionPoint(divider = hostAfter.clone(*require));
