@@ -125,7 +125,7 @@ def test_long_bodies():
 
 def test_errors_in_bodies_name_scalars():
     body = "%i = arith.fptosi %a : f32 to i128\n%b = arith.sitofp %i : i128 to f32"
-    message = "<stdin>:6:16: error: 'arith.fptosi' op has type 'i128'"
+    message = "<stdin>:7:16: error: 'arith.fptosi' op has type 'i128'"
     refuses_source(message, fused(body=body))
 
 
