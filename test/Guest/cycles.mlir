@@ -24,10 +24,18 @@ func.func @unreachable(%x: !t) {
 // -----
 
 // CHECK-LABEL: func @host_graph
-// CHECK: %[[STATE:.*]] = "other.delay"(%[[STATE]])
+// CHECK: %[[NEXT:.*]] = tensor.cast %[[STATE:[0-9]+]]
+// CHECK: %[[STATE]] = "other.delay"(%[[NEXT]])
+// CHECK: "other.handler"
 func.func @host_graph() {
   "other.graph"() ({
-    %state = "other.delay"(%state) : (tensor<4xf32>) -> tensor<4xf32>
+    %next = tensor.cast %state : tensor<4xf32> to tensor<?xf32>
+    %state = "other.delay"(%next) : (tensor<?xf32>) -> tensor<4xf32>
+  }) : () -> ()
+  "other.machine"() ({
+    "other.start"() : () -> ()
+  ^on_error:
+    "other.handler"() : () -> ()
   }) : () -> ()
   return
 }
