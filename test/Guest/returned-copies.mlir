@@ -19,6 +19,16 @@ func.func @there_and_back(%x: !t) -> !t {
   return %back : !t
 }
 
+// CHECK-LABEL: func @renamed
+// CHECK-NOT: gpuprim_run
+// CHECK: return
+func.func @renamed(%x: !t) -> tensor<2x1x2xf32> {
+  %same = call @there_and_back(%x) : (!t) -> !t
+  %empty = tensor.empty() : tensor<2x1x2xf32>
+  %wide = linalg.broadcast ins(%same : !t) outs(%empty : tensor<2x1x2xf32>) dimensions = [1]
+  return %wide : tensor<2x1x2xf32>
+}
+
 func.func @snapshot(%m: !m) -> !t {
   %x = bufferization.to_tensor %m restrict : !m to !t
   %empty = tensor.empty() : !t
@@ -40,8 +50,11 @@ func.func @main() {
   %x = bufferization.to_tensor %m restrict : !m to !t
   %first = call @there_and_back(%x) : (!t) -> !t
   %second = call @snapshot(%m) : (!m) -> !t
+  %third = call @renamed(%x) : (!t) -> tensor<2x1x2xf32>
   linalg.fill ins(%after : f32) outs(%m : !m)
   call @print(%first) : (!t) -> ()
   call @print(%second) : (!t) -> ()
+  %flat = tensor.collapse_shape %third [[0, 1], [2]] : tensor<2x1x2xf32> into !t
+  call @print(%flat) : (!t) -> ()
   return
 }

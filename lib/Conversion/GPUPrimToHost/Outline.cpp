@@ -65,12 +65,19 @@ void storeInMemref(bufferization::MaterializeInDestinationOp op) {
     load.erase();
 }
 
-/// A copy of a function's argument need not travel to the device and back.
+/// A returned copy of the host's own tensor need not travel to the device and
+/// back.
 void copyOnHost(BitcastOp op) {
   Value source = op.getSource();
   if (source.getType() != op.getType() || op.getType().getEncoding() ||
-      !isa<BlockArgument>(source) ||
       !llvm::all_of(op->getUsers(), llvm::IsaPred<func::ReturnOp>))
+    return;
+  Operation *maker = source.getDefiningOp();
+  while (isRenaming(maker) && !isFreeOp(maker))
+    maker = maker->getOperand(0).getDefiningOp();
+  // A memref may lie on the device.
+  if (maker && (isLaunched(maker) || isFreeOp(maker) ||
+                isa<bufferization::ToTensorOp>(maker)))
     return;
   IRRewriter rewriter(op);
   rewriter.replaceOpWithNewOp<bufferization::AllocTensorOp>(
