@@ -1,6 +1,8 @@
 # RUN: %python %s
 """Strided tensors and views touch only their own elements."""
 
+import itertools
+
 import numpy as np
 from harness import Program, Raw, integers, main, same
 from numpy.lib.stride_tricks import as_strided
@@ -44,6 +46,31 @@ def test_more_run_time_strides_than_a_kernel_takes():
     places = [((7 + n, 1 + n % 3), n) for n in range(len(names))]
     result = program.run(*(Raw(x, None, *place) for place in places))
     same(result, sum(view(x, (2, 3), *place) for place in places))
+
+
+def test_more_derived_strides_than_a_kernel_takes():
+    """Each pair of blocks has strides of its own, which the kernel must compute."""
+    blocks = list(itertools.product(range(2, 10), repeat=2))
+    names = [f"%x{n}" for n in range(len(blocks))]
+    plain = "tensor<?x?x?x?xf32>"
+    types = [f"{plain[:-1]}, #gpuprim.layout<dBcA{a}a{b}b>>" for a, b in blocks]
+    arguments = ", ".join(map(": ".join, zip(names, types, strict=True)))
+    program = Program(f"""
+      func.func @f({arguments}) -> {plain} {{
+        %r = gpuprim.sum {", ".join(names)} : {", ".join(types)} -> {plain}
+        return %r : {plain}
+      }}""")
+    assert program.workspace == 0
+
+    def pack(x, a, b):
+        x = np.pad(x, [(0, -len(x) % a), (0, -x.shape[1] % b), (0, 0), (0, 0)])
+        split = x.reshape(len(x) // a, a, -1, b, *x.shape[2:])
+        return split.transpose(5, 2, 4, 0, 1, 3)
+
+    shape = (11, 7, 3, 5)
+    xs = integers((len(blocks), *shape), np.float32)
+    packed = (pack(x, *pair) for x, pair in zip(xs, blocks, strict=True))
+    same(program.run(*(Raw(x, shape) for x in packed)), xs.sum(0))
 
 
 def test_gaps_of_an_untied_destination():

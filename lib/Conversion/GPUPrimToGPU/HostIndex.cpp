@@ -1,7 +1,8 @@
-// Emits index expressions as `arith` ops on `index`.
+// Emits index expressions as `arith` ops.
 #include "HostIndex.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
@@ -21,7 +22,16 @@ IndexExpr HostIndex::getSymbol(Value value, int64_t lowest) {
       .first->second;
 }
 
-Value HostIndex::emit(const IndexExpr &expr) {
+Value HostIndex::emitSymbol(const Atom &symbol) {
+  return symbols.begin()[symbol.id].first.first;
+}
+
+void HostIndex::require(const IndexExpr &condition, const Twine &message) {
+  if (condition != 1)
+    cf::AssertOp::create(builder, emitCondition(condition), message.str());
+}
+
+Value SizeArithmetic::emit(const IndexExpr &expr) {
   if (auto found = emitted.find(expr); found != emitted.end())
     return found->second;
   Value sum;
@@ -31,7 +41,8 @@ Value HostIndex::emit(const IndexExpr &expr) {
   if (const Atom *atom = expr.asAtom()) {
     sum = emitAtom(*atom);
   } else if (expr.isConstant()) {
-    sum = arith::ConstantIndexOp::create(builder, expr.constant());
+    sum = arith::ConstantOp::create(
+        builder, builder.getIntegerAttr(type, expr.constant()));
   } else {
     for (const auto &[coefficient, atom] : expr.terms()) {
       Value term = emit(IndexExpr({1, atom}));
@@ -46,14 +57,14 @@ Value HostIndex::emit(const IndexExpr &expr) {
 }
 
 /// A divisor is 0 only for an empty tensor, and then nothing uses the result.
-Value HostIndex::emitDivisor(const IndexExpr &divisor) {
+Value SizeArithmetic::emitDivisor(const IndexExpr &divisor) {
   Value value = emit(divisor);
   if (divisor.isConstant())
     return value;
   return arith::MaxSIOp::create(builder, value, emit(1));
 }
 
-Value HostIndex::emitQuotient(const Atom &division) {
+Value SizeArithmetic::emitQuotient(const Atom &division) {
   Value divisor = emitDivisor(division.rhs);
   if (division.lhs.range().low >= 0)
     return arith::DivSIOp::create(builder, emit(division.lhs), divisor);
@@ -62,9 +73,9 @@ Value HostIndex::emitQuotient(const Atom &division) {
   return arith::SubIOp::create(builder, emit(0), negated);
 }
 
-Value HostIndex::emitAtom(const Atom &atom) {
+Value SizeArithmetic::emitAtom(const Atom &atom) {
   if (atom.kind == Atom::Kind::Symbol)
-    return symbols.begin()[atom.id].first.first;
+    return emitSymbol(atom);
   if (atom.kind == Atom::Kind::Div)
     return emitQuotient(atom);
   if (atom.kind == Atom::Kind::Product) {
@@ -88,30 +99,29 @@ Value HostIndex::emitAtom(const Atom &atom) {
   return arith::SelectOp::create(builder, holds, emit(1), rhs);
 }
 
-Value HostIndex::emitCondition(const IndexExpr &condition) {
+Value SizeArithmetic::emitCondition(const IndexExpr &condition) {
   Value value = emit(condition);
   return arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, value,
                                emit(0));
 }
 
-void HostIndex::require(const IndexExpr &condition, const Twine &message) {
-  if (condition != 1)
-    cf::AssertOp::create(builder, emitCondition(condition), message.str());
+Value SizeArithmetic::resize(Value value, unsigned bits) {
+  return getValueOrCreateCastToIndexLike(builder, builder.getLoc(),
+                                         builder.getIntegerType(bits), value);
 }
 
 /// Wraps explicitly, since a launch refuses a scalar that does not fit.
-Value HostIndex::truncate(Value value) {
+Value SizeArithmetic::truncate(Value value) {
   Value sign = emit(int64_t{1} << 31);
   Value low = arith::AndIOp::create(builder, value, emit(0xFFFFFFFF));
   Value wrapped = arith::SubIOp::create(
       builder, arith::XOrIOp::create(builder, low, sign), sign);
-  return arith::IndexCastOp::create(builder, builder.getI32Type(), wrapped);
+  return resize(wrapped, 32);
 }
 
-Value HostIndex::emitScalar(const HostScalar &scalar) {
+Value SizeArithmetic::emitScalar(const HostScalar &scalar) {
   if (scalar.kind == HostScalar::Kind::Wide)
-    return arith::IndexCastOp::create(builder, builder.getI64Type(),
-                                      emit(scalar.value));
+    return resize(emit(scalar.value), 64);
   if (scalar.kind == HostScalar::Kind::Narrow)
     return truncate(emit(scalar.value));
 

@@ -1,4 +1,4 @@
-// Expressions over run-time sizes, as arithmetic on the host.
+// Expressions over run-time sizes, as arithmetic that is mostly the host's.
 #pragma once
 
 #include "gpuprim/Dialect/IR/EqualSizes.h"
@@ -32,10 +32,38 @@ struct HostScalar {
   bool operator==(const HostScalar &) const = default;
 };
 
-class HostIndex {
+/// Computes expressions over symbols alone, in `index` or `i64`.
+class SizeArithmetic {
+public:
+  SizeArithmetic(ImplicitLocOpBuilder &builder, Type type)
+      : builder(builder), type(type) {}
+  virtual ~SizeArithmetic() = default;
+
+  Value emit(const IndexExpr &expr);
+  Value emitCondition(const IndexExpr &condition);
+  Value emitScalar(const HostScalar &scalar);
+
+protected:
+  virtual Value emitSymbol(const ::gpuprim::Atom &symbol) = 0;
+
+  ImplicitLocOpBuilder &builder;
+
+private:
+  Value emitAtom(const ::gpuprim::Atom &atom);
+  Value emitDivisor(const IndexExpr &divisor);
+  Value emitQuotient(const ::gpuprim::Atom &division);
+  Value resize(Value value, unsigned bits);
+  Value truncate(Value value);
+
+  Type type;
+  std::unordered_map<IndexExpr, Value> emitted;
+};
+
+class HostIndex : public SizeArithmetic {
 public:
   HostIndex(ImplicitLocOpBuilder &builder, const EqualSizes &equalSizes)
-      : builder(builder), equalSizes(equalSizes) {}
+      : SizeArithmetic(builder, builder.getIndexType()),
+        equalSizes(equalSizes) {}
 
   /// The symbol that stands for `value`, which is at least `lowest` whenever a
   /// kernel runs. A constant stands for itself.
@@ -44,24 +72,16 @@ public:
   /// An op may run when a size that the one before needed is 0.
   void forgetBounds() { bounds.clear(); }
 
-  Value emit(const IndexExpr &expr);
-  Value emitCondition(const IndexExpr &condition);
   /// Makes the launch fail with `message` unless `condition` holds.
   void require(const IndexExpr &condition, const Twine &message);
-  Value emitScalar(const HostScalar &scalar);
 
 private:
-  Value emitAtom(const ::gpuprim::Atom &atom);
-  Value emitDivisor(const IndexExpr &divisor);
-  Value emitQuotient(const ::gpuprim::Atom &division);
-  Value truncate(Value value);
+  Value emitSymbol(const ::gpuprim::Atom &symbol) override;
 
-  ImplicitLocOpBuilder &builder;
   const EqualSizes &equalSizes;
   /// In the order of their ids.
   llvm::MapVector<std::pair<Value, int64_t>, IndexExpr> symbols;
   DenseMap<Value, int64_t> bounds;
-  std::unordered_map<IndexExpr, Value> emitted;
 };
 
 } // namespace mlir::gpuprim

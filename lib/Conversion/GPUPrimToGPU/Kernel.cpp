@@ -70,6 +70,38 @@ private:
   Value group;
 };
 
+/// Takes each run-time size, stride and offset that it needs as an argument.
+class ArgumentArithmetic : public SizeArithmetic {
+public:
+  explicit ArgumentArithmetic(ImplicitLocOpBuilder &builder)
+      : SizeArithmetic(builder, builder.getI64Type()) {}
+
+  SmallVector<HostScalar> scalars;
+
+private:
+  Value emitSymbol(const ::gpuprim::Atom &symbol) override {
+    scalars.push_back(
+        {IndexExpr::symbol(symbol.id, symbol.range), HostScalar::Kind::Wide});
+    return builder.getBlock()->addArgument(builder.getI64Type(),
+                                           builder.getLoc());
+  }
+};
+
+/// Makes the kernel compute `scalars`, its last arguments, for itself. Returns
+/// those that it takes instead.
+SmallVector<HostScalar> deriveScalars(Location loc, Block &entry,
+                                      ArrayRef<HostScalar> scalars) {
+  unsigned first = entry.getNumArguments() - scalars.size();
+  auto builder = ImplicitLocOpBuilder::atBlockBegin(loc, &entry);
+  ArgumentArithmetic arithmetic(builder);
+  for (auto [number, scalar] : llvm::enumerate(scalars)) {
+    Value value = arithmetic.emitScalar(scalar);
+    entry.getArgument(first + number).replaceAllUsesWith(value);
+  }
+  entry.eraseArguments(first, scalars.size());
+  return std::move(arithmetic.scalars);
+}
+
 bool usesF64(Block &body) {
   auto isF64 = [](Type type) { return type.isF64(); };
   return llvm::any_of(body.without_terminator(), [&](Operation &op) {
@@ -147,11 +179,15 @@ Kernel emitKernel(ArrayRef<Segment> segments, const ::gpuprim::Target &target) {
   SegmentEmitter(builder, target, buffers, slm).emit(segments, 0);
   gpu::ReturnOp::create(builder);
 
+  SmallVector<HostScalar> scalars(builder.getScalars());
+  // Several segments had better take a launch each.
+  if (segments.size() == 1 && entry.getNumArguments() > target.maxArguments)
+    scalars = deriveScalars(loc, entry, scalars);
   function.setType(outer.getFunctionType(entry.getArgumentTypes(), {}));
   if (slmBytes > 0)
     slm.replaceAllUsesWith(function.addWorkgroupAttribution(slmType, loc));
   annotate(function, segments, target);
-  return {function, llvm::to_vector(builder.getScalars())};
+  return {function, std::move(scalars)};
 }
 
 } // namespace mlir::gpuprim

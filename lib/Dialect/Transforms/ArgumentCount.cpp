@@ -1,20 +1,23 @@
 // Counts what one tensor adds to a kernel's arguments.
 #include "ArgumentCount.h"
 
-#include "gpuprim/Dialect/IR/TensorTypes.h"
-
-#include "mlir/IR/AffineMap.h"
-
 namespace mlir::gpuprim {
 
-void ArgumentCount::add(Type tensor, AffineMap map) {
-  auto type = cast<RankedTensorType>(tensor);
+void ArgumentCount::addBuffer(Type tensor) {
   ++count;
-  if ((map && !map.isIdentity()) || sizedLikeIteration.insert(type).second)
-    count += type.getNumDynamicDims();
-  // The two more are for the offset and the buffer's end.
-  if (Layout layout = getLayout(type); layout.isDynamic())
-    count += llvm::count(layout.strides, ::gpuprim::kDynamic) + 2;
+  Attribute encoding = cast<RankedTensorType>(tensor).getEncoding();
+  if (auto layout = dyn_cast_if_present<LayoutAttr>(encoding))
+    count += llvm::count(layout.getStrides(), ShapedType::kDynamic) +
+             (layout.getOffset() == ShapedType::kDynamic ? 1 : 0);
+}
+
+void ArgumentCount::add(Value tensor, const Shapes &shapes) {
+  addBuffer(tensor.getType());
+  if (getTensorType(tensor).hasStaticShape())
+    return;
+  for (OpFoldResult extent : shapes.getExtents(tensor))
+    if (auto size = dyn_cast<Value>(extent))
+      sizes.insert(shapes.getEqualSizes().getRepresentative(size));
 }
 
 } // namespace mlir::gpuprim

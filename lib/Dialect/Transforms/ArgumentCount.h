@@ -1,25 +1,23 @@
-// Estimates a kernel's arguments before it is planned: its buffers, and the
-// scalars that carry their run-time geometry.
+// Counts the arguments that a kernel cannot do without: its buffers, and their
+// run-time sizes, strides and offsets.
 #pragma once
 
-#include "mlir/IR/BuiltinTypes.h"
-#include "mlir/IR/Value.h"
-
-#include "llvm/ADT/SmallPtrSet.h"
+#include "Graph/Shapes.h"
 
 namespace mlir::gpuprim {
 
 class ArgumentCount {
 public:
-  /// `map` is how the tensor is read. With none it has the iteration's shape.
-  void add(Type tensor, AffineMap map = {});
+  /// For a tensor whose sizes are counted elsewhere.
+  void addBuffer(Type tensor);
+  /// Sizes that are known to be equal count once.
+  void add(Value tensor, const Shapes &shapes);
 
-  size_t get() const { return count; }
+  size_t get() const { return count + sizes.size(); }
 
 private:
   size_t count = 0;
-  /// Tensors of one type and shape share what follows from their sizes.
-  llvm::SmallPtrSet<Type, 4> sizedLikeIteration;
+  llvm::SmallDenseSet<Value, 8> sizes;
 };
 
 } // namespace mlir::gpuprim

@@ -178,14 +178,16 @@ Value decomposeShuffle(ShuffleOp op, Extents &extents) {
   return decompose(op, extents, op.getSrc());
 }
 
-/// How many of `inputs` fit in a kernel beside `others`: at least one.
+/// How many of `inputs` fit in a kernel beside `others`: at least one. All
+/// have the same sizes.
 size_t countFitting(ValueRange inputs, TypeRange others, size_t maxBuffers) {
+  size_t sizes = cast<ShapedType>(others.front()).getNumDynamicDims();
   ArgumentCount arguments;
   for (Type other : others)
-    arguments.add(other);
+    arguments.addBuffer(other);
   auto firstExcess = llvm::find_if(inputs, [&](Value input) {
-    arguments.add(input.getType());
-    return arguments.get() > maxBuffers;
+    arguments.addBuffer(input.getType());
+    return arguments.get() + sizes > maxBuffers;
   });
   return std::max<size_t>(firstExcess - inputs.begin(), 1);
 }

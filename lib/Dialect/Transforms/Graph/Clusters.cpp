@@ -75,9 +75,9 @@ LogicalResult Clusters::merge(FusedOp op, ArrayRef<FusedOp> others) {
           merged.stores.erase(input);
   ArgumentCount arguments;
   for (const Read &read : merged.reads)
-    arguments.add(read.tensor.getType(), read.map);
+    arguments.add(read.tensor, shapes);
   for (Value stored : llvm::make_first_range(merged.stores))
-    arguments.add(stored.getType());
+    arguments.add(stored, shapes);
   size_t streams = merged.reads.size() + merged.stores.size();
   if (streams + merged.symbols > kMaxStreams ||
       arguments.get() + merged.symbols > maxBuffers)

@@ -48,7 +48,7 @@ SmallVector<Read> getLiveReads(const BodyCopy &copy) {
   return reads;
 }
 
-size_t countArguments(const Extension &extension) {
+size_t countArguments(const Extension &extension, const Shapes &shapes) {
   DenseSet<Read> reads = extension.group->reads;
   for (const BodyCopy &copy : extension.copies) {
     for (Value result : copy.op->getResults())
@@ -57,9 +57,9 @@ size_t countArguments(const Extension &extension) {
   }
   ArgumentCount arguments;
   for (const Read &read : reads)
-    arguments.add(read.tensor.getType(), read.map);
-  for (Type result : extension.group->root->getResultTypes())
-    arguments.add(result);
+    arguments.add(read.tensor, shapes);
+  for (Value result : extension.group->root->getResults())
+    arguments.add(result, shapes);
   return arguments.get();
 }
 
@@ -193,7 +193,7 @@ StringRef Grouping::absorb(FusedOp op, ArrayRef<Need> needs) {
       if (hasLongIndices(extension.copies.back()))
         return "an index would grow too long";
     }
-    if (countArguments(extension) > maxBuffers ||
+    if (countArguments(extension, shapes) > maxBuffers ||
         extension.composer.getSymbols().size() > kMaxSymbols)
       return "the kernel would take too many arguments";
     extensions.push_back(std::move(extension));
