@@ -25,13 +25,28 @@ Discovery discover(const BackEnd &backEnd) {
   if (Status status = backEnd.discover(discovery); !status)
     discovery.notes.push_back(status.error());
   if (discovery.devices.empty() && discovery.notes.empty())
-    discovery.notes.push_back(makeError("no device"));
+    discovery.notes.push_back(makeError("no device").as(ErrorKind::NotFound));
   std::string prefix = std::string(backEnd.name) + ":";
   for (size_t i = 0; i < discovery.devices.size(); ++i)
-    discovery.devices[i].info.name = prefix + std::to_string(i);
+    discovery.devices[i].info.name =
+        prefix + std::to_string(discovery.devices[i].number.value_or(i));
   for (Error &note : discovery.notes)
     note = note.prefixed(prefix, " ");
   return discovery;
+}
+
+/// A device that is left out only for now would pass its name to another. One
+/// that always fails must not keep the others from being opened.
+Status checkFailuresLast(const BackEnd &backEnd, const Discovery &discovery) {
+  for (const Error &note : discovery.notes) {
+    if (note.kind == ErrorKind::NotFound || note.kind == ErrorKind::Unsupported)
+      continue;
+    if (note.kind == ErrorKind::OutOfMemory ||
+        note.kind == ErrorKind::DeviceLost ||
+        discover(backEnd).devices.size() > discovery.devices.size())
+      return note.prefixed("cannot list the devices of ");
+  }
+  return {};
 }
 
 /// Loads no more drivers than it takes to find the device.
@@ -41,11 +56,7 @@ Result<FoundDevice> findDevice(std::string_view name) {
     if (!name.empty() && name.substr(0, name.find(':')) != backEnd.name)
       continue;
     Discovery discovery = discover(backEnd);
-    // A device that is left out only for now would pass its name to another.
-    for (const Error &note : discovery.notes)
-      if (note.kind == ErrorKind::OutOfMemory ||
-          note.kind == ErrorKind::DeviceLost)
-        return note.prefixed("cannot list the devices of ");
+    GPUPRIM_TRY(checkFailuresLast(backEnd, discovery));
     for (FoundDevice &device : discovery.devices) {
       if (name.empty() || name == backEnd.name || name == device.info.name)
         return std::move(device);

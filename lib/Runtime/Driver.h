@@ -130,6 +130,8 @@ struct FoundDevice {
   /// Its name is that of the back end, until a list gives it a number.
   DeviceInfo info;
   OpenDriver open;
+  /// The driver's own, if other libraries name the device by that.
+  std::optional<size_t> number;
 };
 
 /// What one back end offers, best first.

@@ -105,9 +105,11 @@ def require_devices() -> list[DeviceInfo]:
 
 class Device(Handle):
     def __init__(self, name: str | None, optimize: bool) -> None:
-        name = require_devices()[0].name if name is None else name
-        flags = 0 if optimize else _BUILD_QUICKLY
-        super().__init__("device", "open", encode(name), flags)
+        if name is None:
+            require_devices()
+        # The runtime picks the first: a list leaves out a GPU that fails for now.
+        text = None if name is None else encode(name)
+        super().__init__("device", "open", text, 0 if optimize else _BUILD_QUICKLY)
         info = query(runtime.gpuprim_device_get_info, _structs.DeviceInfo, self)
         self.info = _describe(info)
 

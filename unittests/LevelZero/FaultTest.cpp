@@ -181,6 +181,18 @@ TEST_F(FaultTest, BuildFailure) {
   EXPECT_EQ(builds, 2);
 }
 
+TEST_F(FaultTest, NoOtherGpuStandsInForOneThatFailed) {
+  for (size_t index = 0; calls[index] != "zeContextCreate"; ++index) {
+    restart();
+    failCalls(index, ZE_RESULT_ERROR_UNKNOWN);
+    try {
+      EXPECT_EQ(getTarget(openDevice("level-zero:0")), "xe-hpc") << index;
+    } catch (const CallFailure &failure) {
+      EXPECT_THAT(failure.what(), testing::HasSubstr(calls[index] + " failed"));
+    }
+  }
+}
+
 TEST_F(FaultTest, ADeviceStillWorksAfterRunningOutOfMemory) {
   DeviceHandle device = openDevice();
   int32_t *target = upload(device, countFrom(0), GPUPRIM_ALLOCATE_PINNED_HOST);

@@ -62,8 +62,9 @@ Status discoverCudaDevices(Discovery &discovery) {
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     cuda::DeviceHandle device = 0;
     GPUPRIM_TRY(api.cuDeviceGet(&device, ordinal));
-    if (Result<FoundDevice> found = cuda::describeDevice(api, device, nullptr))
-      discovery.devices.push_back(std::move(*found));
+    Result<FoundDevice> found = cuda::describeDevice(api, device, nullptr);
+    if (found)
+      discovery.devices.emplace_back(std::move(*found)).number = ordinal;
     else
       discovery.notes.push_back(found.error());
   }

@@ -1,5 +1,6 @@
 """Fails the test driver's calls in turn. It must be the only Level Zero driver."""
 
+import contextlib
 import ctypes
 import itertools
 import os
@@ -26,7 +27,7 @@ fail_calls.argtypes = (ctypes.c_int64, ctypes.c_uint32, ctypes.c_int64)
 class Faults(unittest.TestCase):
     def fail_in_turn(self, code, kind, make_function):
         """After each failure, the same function must give the right values."""
-        gp.set_device("level-zero")
+        gp.set_device(None)
         x, failures = values(8), []
         expected = x.astype(np.float16)
         # What a release suffers is not reported, so one success is not the end.
@@ -54,6 +55,19 @@ class Faults(unittest.TestCase):
             DEVICE_LOST, gp.DeviceLostError, lambda: gp.Bundle(bundle.data)["f"]
         )
         self.assertIn("zeKernelCreate", failures)
+
+    def test_the_cpu_never_stands_in_for_a_lost_gpu(self):
+        x = values(8)
+        gp.set_device(None)
+        for skipped in range(0, 80, 4):
+            fail_calls(0, DEVICE_LOST, 1)
+            with self.assertRaises(gp.DeviceLostError):
+                gp.reorder(x, "float16")
+            fail_calls(skipped, DEVICE_LOST, 1)
+            with contextlib.suppress(gp.DeviceLostError):
+                gp.set_device(None)
+            fail_calls(0, DEVICE_LOST, 0)
+            gp.set_device(None)
 
     def test_other_faults(self):
         for code, kind in (OUT_OF_DEVICE_MEMORY, MemoryError), (UNKNOWN, gp.Error):
