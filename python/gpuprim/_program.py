@@ -6,6 +6,8 @@ import numbers
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ._compiler import Compilation, compile_source
 from ._devices import Device, open_devices
 from ._executable import Executable, Executables, load_bundle
@@ -18,7 +20,7 @@ from ._views import View, common_place, is_array, view_of
 CACHE_SIZE = 256
 
 # What a traced function may return beside arrays. Other objects could hide a `Tensor`.
-_CONSTANTS = (type(None), numbers.Number, str, bytes, enum.Enum)
+_CONSTANTS = (type(None), numbers.Number, np.bool_, str, bytes, enum.Enum)
 
 
 def _compile(source: str, device: Device) -> Compilation:

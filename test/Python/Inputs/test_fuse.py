@@ -127,6 +127,10 @@ class Fuse(unittest.TestCase):
         with self.assertRaisesRegex(gp.CompileError, r"test_fuse\.py:\d+"):
             gp.fuse(lambda x: gp.shuffle(x, 0, 2))(values(3))
 
+    def test_numpy_scalars_may_be_returned(self):
+        scalars = (np.True_, np.float32(2), np.int8(3))
+        self.assertEqual(gp.fuse(lambda x: (x, scalars))(values(3))[1], scalars)
+
     def test_threads_share_one_compilation_of_each_kernel(self):
         fused, bias = gp.fuse(chain), values(6)
         inputs = [values(11 + index % 3, 6) for index in range(200)]
