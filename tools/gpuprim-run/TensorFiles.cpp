@@ -121,6 +121,11 @@ Status checkTensorFile(const TensorFile &file, const TensorType &type,
   } else if (!file.header) {
     if (found != whole && found != size.bytes)
       return makeError("expected ", whole, " bytes, found ", found);
+  } else if (file.header->shape.size() != expected->shape.size() &&
+             std::ranges::count(type.shape, runtime::dynamicDim) != 0) {
+    // A `?` may have been read from the wrong axis.
+    return makeError("expected a shape of rank ", expected->shape.size(),
+                     ", found ", file.header->formatShape());
   } else if (file.header->shape != expected->shape) {
     return makeError("expected the ", type.layout.empty() ? "" : "physical ",
                      "shape ", expected->formatShape(),

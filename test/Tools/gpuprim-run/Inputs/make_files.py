@@ -20,6 +20,7 @@ np.save("empty-transposed.npy", transposed[:, :0])
 
 np.save("f64.npy", x.astype(np.float64))
 np.save("wide.npy", x.reshape(2, 4, 3))
+np.save("flat.npy", x.reshape(6, 4))
 np.save("scalar.npy", np.float32(1))
 np.save("text.npy", np.array(["a"]))
 Path("cut.npy").write_bytes(Path("x.npy").read_bytes()[:-1])
