@@ -58,12 +58,10 @@ set(link_options -fsanitize=${GPUPRIM_SANITIZE} -shared-libsan
   -Wl,-rpath,${sanitizer_runtimes})
 add_link_options(${link_options})
 
-# ctest reads this file first. The projects that tests build link our archives.
-gpuprim_get_sanitizer_environment(environment ${GPUPRIM_SANITIZE})
+# The projects that tests build link our archives.
+gpuprim_get_sanitizer_environment(sanitizer_environment ${GPUPRIM_SANITIZE})
 list(JOIN link_options " " link_options)
-list(APPEND environment CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER}
+list(APPEND sanitizer_environment CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER}
   "LDFLAGS=${link_options}" "PATH=${PROJECT_SOURCE_DIR}/unittests/Sanitized/bin:$ENV{PATH}")
-list(TRANSFORM environment REPLACE "^([^=]+)=(.*)$" "set(ENV{\\1} [[\\2]])\n")
-file(WRITE ${PROJECT_BINARY_DIR}/CTestCustom.cmake ${environment}
-  # These pages' own projects know nothing of sanitizers.
-  "set(CTEST_CUSTOM_TESTS_IGNORE Docs.cmake Docs.embedding)\n")
+# These pages' own projects know nothing of sanitizers.
+set(unsanitized_tests Docs.cmake Docs.embedding)

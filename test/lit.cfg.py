@@ -20,6 +20,7 @@ config.environment["PATH"] = os.pathsep.join(
     [config.gpuprim_tools_dir, config.llvm_tools_dir, config.environment["PATH"]]
 )
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment.update(setting.split("=") for setting in config.test_environment)
 # These locate the OpenCL runtime and configure the sanitizers.
 PASSED = re.compile(
     "HOME|GPUPRIM_.*|OCL_ICD_.*|XDG_.*"

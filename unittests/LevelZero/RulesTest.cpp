@@ -24,6 +24,8 @@ TEST_F(StartUpTest, AsksForGpusAndSkipsOtherDevices) {
 }
 
 TEST_F(StartUpTest, TakesTheDevicesAsTheDriverNumbersThem) {
+  unsetenv("ZE_AFFINITY_MASK");
+  unsetenv("ZE_FLAT_DEVICE_HIERARCHY");
   Settings masked;
   masked.gpus.erase(masked.gpus.begin());
   restart(masked);
