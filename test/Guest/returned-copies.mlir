@@ -23,9 +23,8 @@ func.func @there_and_back(%x: !t) -> !t {
 // CHECK-NOT: gpuprim_run
 // CHECK: return
 func.func @renamed(%x: !t) -> tensor<2x1x2xf32> {
-  %same = call @there_and_back(%x) : (!t) -> !t
   %empty = tensor.empty() : tensor<2x1x2xf32>
-  %wide = linalg.broadcast ins(%same : !t) outs(%empty : tensor<2x1x2xf32>) dimensions = [1]
+  %wide = linalg.broadcast ins(%x : !t) outs(%empty : tensor<2x1x2xf32>) dimensions = [1]
   return %wide : tensor<2x1x2xf32>
 }
 

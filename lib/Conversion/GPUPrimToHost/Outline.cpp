@@ -65,19 +65,25 @@ void storeInMemref(bufferization::MaterializeInDestinationOp op) {
     load.erase();
 }
 
+/// Any other tensor may be that of a memref on the device, which a branch, a
+/// loop or a call has handed on.
+bool isArgumentOrConstant(Value tensor) {
+  for (Operation *op = tensor.getDefiningOp(); isRenaming(op) && !isFreeOp(op);
+       op = tensor.getDefiningOp())
+    tensor = op->getOperand(0);
+  Block *block = tensor.getParentBlock();
+  return isa<BlockArgument>(tensor)
+             ? block->isEntryBlock() && isa<func::FuncOp>(block->getParentOp())
+             : isa<arith::ConstantOp>(tensor.getDefiningOp());
+}
+
 /// A returned copy of the host's own tensor need not travel to the device and
 /// back.
 void copyOnHost(BitcastOp op) {
   Value source = op.getSource();
   if (source.getType() != op.getType() || op.getType().getEncoding() ||
-      !llvm::all_of(op->getUsers(), llvm::IsaPred<func::ReturnOp>))
-    return;
-  Operation *maker = source.getDefiningOp();
-  while (isRenaming(maker) && !isFreeOp(maker))
-    maker = maker->getOperand(0).getDefiningOp();
-  // A memref may lie on the device.
-  if (maker && (isLaunched(maker) || isFreeOp(maker) ||
-                isa<bufferization::ToTensorOp>(maker)))
+      !llvm::all_of(op->getUsers(), llvm::IsaPred<func::ReturnOp>) ||
+      !isArgumentOrConstant(source))
     return;
   IRRewriter rewriter(op);
   rewriter.replaceOpWithNewOp<bufferization::AllocTensorOp>(
