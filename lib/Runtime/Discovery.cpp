@@ -38,12 +38,16 @@ Discovery discover(const BackEnd &backEnd) {
 /// A device that is left out only for now would pass its name to another. One
 /// that always fails must not keep the others from being opened.
 Status checkFailuresLast(const BackEnd &backEnd, const Discovery &discovery) {
+  if (discovery.notes.empty())
+    return {};
+  Discovery again = discover(backEnd);
   for (const Error &note : discovery.notes) {
-    if (note.kind == ErrorKind::NotFound || note.kind == ErrorKind::Unsupported)
-      continue;
+    auto countIn = [&](const Discovery &each) {
+      return std::ranges::count(each.notes, note.message, &Error::message);
+    };
     if (note.kind == ErrorKind::OutOfMemory ||
         note.kind == ErrorKind::DeviceLost ||
-        discover(backEnd).devices.size() > discovery.devices.size())
+        countIn(again) < countIn(discovery))
       return note.prefixed("cannot list the devices of ");
   }
   return {};

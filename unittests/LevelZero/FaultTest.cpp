@@ -181,14 +181,18 @@ TEST_F(FaultTest, BuildFailure) {
   EXPECT_EQ(builds, 2);
 }
 
-TEST_F(FaultTest, NoOtherGpuStandsInForOneThatFailed) {
-  for (size_t index = 0; calls[index] != "zeContextCreate"; ++index) {
-    restart();
-    failCalls(index, ZE_RESULT_ERROR_UNKNOWN);
-    try {
-      EXPECT_EQ(getTarget(openDevice("level-zero:0")), "xe-hpc") << index;
-    } catch (const CallFailure &failure) {
-      EXPECT_THAT(failure.what(), testing::HasSubstr(calls[index] + " failed"));
+TEST_F(FaultTest, NoOtherDeviceStandsInForOneThatFailed) {
+  for (const char *name : {"level-zero:0", ""}) {
+    for (ze_result_t code :
+         {ZE_RESULT_ERROR_UNKNOWN, ZE_RESULT_ERROR_UNINITIALIZED,
+          ZE_RESULT_ERROR_UNSUPPORTED_FEATURE}) {
+      for (size_t index = 0; calls[index] != "zeDeviceGetStatus"; ++index) {
+        restart();
+        failCalls(index, code);
+        EXPECT_THAT([&] { openDevice(name); },
+                    testing::ThrowsMessage<CallFailure>(
+                        testing::HasSubstr(calls[index] + " failed")));
+      }
     }
   }
 }

@@ -35,6 +35,9 @@ std::string Api::describe(int64_t code) const {
 
 ErrorKind Api::classify(int64_t code) const {
   switch (code) {
+  case CL_DEVICE_NOT_FOUND:
+  case CL_PLATFORM_NOT_FOUND_KHR:
+    return ErrorKind::NotFound;
   case CL_DEVICE_NOT_AVAILABLE:
     return ErrorKind::DeviceLost;
   case CL_INVALID_BUFFER_SIZE:

@@ -16,42 +16,54 @@ constexpr const char *loaderPath = "libOpenCL.so.1";
 /// Reads a device's properties. One that it does not know is empty, or zero.
 class DeviceQuery {
 public:
-  DeviceQuery(const Api &api, cl_device_id device) : api(api), device(device) {}
+  DeviceQuery(Api &api, cl_device_id device) : api(api), device(device) {}
+
+  /// The first failure of the driver, after which no answer can be trusted.
+  Status getStatus() const { return status; }
 
   template <typename T>
-  std::vector<T> getList(cl_device_info property) const {
+  std::vector<T> getList(cl_device_info property) {
     size_t bytes = 0;
-    if (!api.clGetDeviceInfo(device, property, 0, nullptr, &bytes))
+    cl_int code =
+        api.clGetDeviceInfo.callUnchecked(device, property, 0, nullptr, &bytes);
+    if (code == CL_INVALID_VALUE || !note(api.check("clGetDeviceInfo", code)))
       return {};
     std::vector<T> values(bytes / sizeof(T));
-    if (!api.clGetDeviceInfo(device, property, values.size() * sizeof(T),
-                             values.data(), nullptr))
-      return {};
+    if (!values.empty())
+      note(api.clGetDeviceInfo(device, property, values.size() * sizeof(T),
+                               values.data(), nullptr));
     return values;
   }
 
   template <typename T>
-  T get(cl_device_info property) const {
+  T get(cl_device_info property) {
     std::vector<T> values = getList<T>(property);
     return values.empty() ? T{} : values.front();
   }
 
-  std::string getText(cl_device_info property) const {
+  std::string getText(cl_device_info property) {
     std::vector<char> text = getList<char>(property);
     return {text.begin(), std::ranges::find(text, '\0')};
   }
 
-  bool hasExtension(const std::string &name) const {
+  bool hasExtension(const std::string &name) {
     return (" " + getText(CL_DEVICE_EXTENSIONS) + " ").find(" " + name + " ") !=
            std::string::npos;
   }
 
 private:
-  const Api &api;
+  bool note(const Status &outcome) {
+    if (status)
+      status = outcome;
+    return static_cast<bool>(outcome);
+  }
+
+  Api &api;
   cl_device_id device;
+  Status status;
 };
 
-Status checkUsable(const DeviceQuery &query) {
+Status checkUsable(DeviceQuery &query) {
   if (query.getText(CL_DEVICE_IL_VERSION).find("SPIR-V") == std::string::npos)
     return makeError("does not take SPIR-V");
   for (const char *extension : {"cl_khr_fp16", "cl_intel_unified_shared_memory",
@@ -61,7 +73,7 @@ Status checkUsable(const DeviceQuery &query) {
   return {};
 }
 
-DeviceInfo readInfo(const DeviceQuery &query) {
+DeviceInfo readInfo(DeviceQuery &query) {
   DeviceInfo info{.name = "opencl"};
   info.description = query.getText(CL_DEVICE_NAME);
   info.description.erase(info.description.find_last_not_of(' ') + 1);
@@ -86,19 +98,21 @@ DeviceInfo readInfo(const DeviceQuery &query) {
 
 bool isGpu(const FoundDevice &device) { return device.info.isGpu; }
 
-Result<FoundDevice> describeDevice(const DeviceQuery &query,
-                                   DeviceDetails details) {
+Result<FoundDevice> describeDevice(Api &api, DeviceDetails details) {
+  DeviceQuery query(api, details.device);
   DeviceInfo info = readInfo(query);
-  if (Status usable = checkUsable(query); !usable)
-    return usable.error()
-        .prefixed(info.description, " ")
-        .as(ErrorKind::Unsupported);
+  Status usable = checkUsable(query);
   details.isGpu = info.isGpu;
   details.maxAllocationBytes =
       query.get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   details.identity = "OpenCL device " + info.description + " (" +
                      std::to_string(query.get<cl_uint>(CL_DEVICE_ID_INTEL)) +
                      ") with driver " + query.getText(CL_DRIVER_VERSION);
+  GPUPRIM_TRY(query.getStatus());
+  if (!usable)
+    return usable.error()
+        .prefixed(info.description, " ")
+        .as(ErrorKind::Unsupported);
   return FoundDevice{std::move(info), [details](const DeviceOptions &options) {
                        return openDriver(details, options);
                      }};
@@ -115,25 +129,34 @@ void addDevice(Result<FoundDevice> found, Discovery &discovery) {
   discovery.devices.insert(position, std::move(*found));
 }
 
+/// Calls `query` for the count, and again for the handles.
+template <typename Handle, typename Query, typename... Filter>
+Result<std::vector<Handle>> enumerate(const Query &query, Filter... filter) {
+  cl_uint count = 0;
+  // Having no platform, or no device, is reported as an error.
+  if (Status status = query(filter..., 0, nullptr, &count);
+      !status && status.error().kind != ErrorKind::NotFound)
+    return status.error();
+  std::vector<Handle> handles(count);
+  if (count != 0)
+    GPUPRIM_TRY(query(filter..., count, handles.data(), nullptr));
+  return handles;
+}
+
 Status addDevicesOf(const std::string &libraryPath, Discovery &discovery) {
   Api api(libraryPath);
   GPUPRIM_TRY(api.getStatus());
-  // Having no platform, or no device, is reported as an error.
-  cl_uint count = 0;
-  if (!api.clGetPlatformIDs(0, nullptr, &count) || count == 0)
-    return {};
-  std::vector<cl_platform_id> platforms(count);
-  GPUPRIM_TRY(api.clGetPlatformIDs(count, platforms.data(), nullptr));
-
-  constexpr cl_device_type types = CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU;
-  for (cl_platform_id platform : platforms) {
-    if (!api.clGetDeviceIDs(platform, types, 0, nullptr, &count) || count == 0)
+  auto platforms = enumerate<cl_platform_id>(api.clGetPlatformIDs);
+  GPUPRIM_TRY(platforms);
+  for (cl_platform_id platform : *platforms) {
+    auto devices = enumerate<cl_device_id>(
+        api.clGetDeviceIDs, platform, CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU);
+    if (!devices) {
+      discovery.notes.push_back(devices.error());
       continue;
-    std::vector<cl_device_id> devices(count);
-    GPUPRIM_TRY(
-        api.clGetDeviceIDs(platform, types, count, devices.data(), nullptr));
-    for (cl_device_id device : devices)
-      addDevice(describeDevice({api, device}, {libraryPath, platform, device}),
+    }
+    for (cl_device_id device : *devices)
+      addDevice(describeDevice(api, {libraryPath, platform, device}),
                 discovery);
   }
   return {};
@@ -161,7 +184,7 @@ Result<FoundDevice> describeOpenClDevice(void *context, void *device) {
   GPUPRIM_TRY(api.clGetDeviceInfo(
       details.device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
       static_cast<void *>(&details.platform), nullptr));
-  return opencl::describeDevice({api, details.device}, details);
+  return opencl::describeDevice(api, details);
 }
 
 Status discoverOpenClDevices(Discovery &discovery) {
