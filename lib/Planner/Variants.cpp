@@ -24,8 +24,7 @@ void replace(Variant &variant, const AtomRef &product,
   });
 }
 
-/// A bound may leave nothing of an extent that is a fraction of the bounded
-/// one.
+/// An assumption about one size may leave nothing of an extent that it is in.
 bool hasVanishedDigit(const Space &space) {
   for (const Access *access : space.getAccesses())
     for (const Digit &digit : access->digits)
@@ -135,6 +134,9 @@ Variant assumeAligned(const Space &space) {
   for (const Access &input : variant.space.inputs)
     if (variant.space.isLarge(input))
       assumeAligned(variant, input);
+  // A stride may be an extent too, as in a column of a square.
+  if (hasVanishedDigit(variant.space))
+    return {space};
   variant.space.mergeCommonAxes();
   return variant;
 }

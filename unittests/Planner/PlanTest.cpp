@@ -73,6 +73,17 @@ TEST_P(PlanTest, FlagsBuffersOfFourGigabytes) {
                   .hasLargeBuffers);
 }
 
+TEST_P(PlanTest, NeverTakesAnExtentForAUnitStride) {
+  IndexExpr size = IndexExpr::symbol(0, {.low = 1});
+  Problem column = makeReorder({size}, "a", "a", 32);
+  column.inputs[0].tensor =
+      makeReorder({size, size}, "ab", "ab", 32).outputs[0];
+  column.inputs[0].index.emplace_back(0);
+  std::vector<Plan> plans = *makePlans(column, target);
+  for (const Plan &plan : plans)
+    EXPECT_EQ(evaluate(plan.guard, [](const Atom &) { return 64; }), 1);
+}
+
 TEST_P(PlanTest, ChoosesAVariantByRunTimeSize) {
   std::vector<Plan> plans =
       *makePlans(makeReorder({IndexExpr::symbol(0, {.low = 1}),
