@@ -48,6 +48,9 @@ struct RecordingState {
   std::shared_ptr<ExecutableState> executable;
   std::mutex mutex;
   Retiring<Graph> graph;
+  /// Those that lay in an allocation, when DeviceState::frees was `frees`.
+  std::vector<BoundBuffer> buffers;
+  uint64_t frees = 0;
 };
 
 namespace {
@@ -96,6 +99,30 @@ Result<Function> chooseTarget(const DeviceInfo &device, const Bundle &bundle,
                    " can run none of the bundle's targets; compile for ",
                    device.target, reasons)
       .as(ErrorKind::Unsupported);
+}
+
+Result<bool> isAllocated(const BoundBuffer &buffer, const DeviceState &device) {
+  if (buffer.bytes == 0)
+    return false;
+  Result<std::optional<MemoryRange>> range = device.driver.locate(buffer.data);
+  GPUPRIM_TRY(range);
+  return *range && (*range)->holds(buffer.data, buffer.bytes);
+}
+
+/// Asks the driver only after a free.
+Status checkStillAllocated(RecordingState &recording) {
+  const DeviceState &device = recording.executable->shared;
+  uint64_t frees = device.frees;
+  if (frees == recording.frees)
+    return {};
+  for (const BoundBuffer &buffer : recording.buffers) {
+    Result<bool> isKnown = isAllocated(buffer, device);
+    GPUPRIM_TRY(isKnown);
+    if (!*isKnown)
+      return makeError(buffer.getName(), " was freed after it was recorded");
+  }
+  recording.frees = frees;
+  return {};
 }
 
 } // namespace
@@ -203,13 +230,23 @@ Status Executable::run(const Call &call) const {
 
 Result<Recording> Executable::record(const gpuprim_call &call) const {
   std::lock_guard lock(state->mutex);
+  uint64_t frees = state->shared.frees;
   GPUPRIM_TRY(state->prepare(call, Scrutiny::Ask));
+  std::vector<BoundBuffer> allocated;
+  for (const BoundBuffer &buffer : state->binding.getBuffers()) {
+    Result<bool> isKnown = isAllocated(buffer, state->shared);
+    GPUPRIM_TRY(isKnown);
+    if (*isKnown)
+      allocated.push_back(buffer);
+  }
   Result<std::unique_ptr<Graph>> graph =
       state->shared.driver.record(state->launches);
   GPUPRIM_TRY(graph);
   Recording recording;
   recording.state = std::make_shared<RecordingState>();
   recording.state->executable = state;
+  recording.state->frees = frees;
+  recording.state->buffers = std::move(allocated);
   recording.state->graph = {graph->release(), Retire{&state->shared}};
   return recording;
 }
@@ -218,6 +255,7 @@ Status Recording::replay(const gpuprim_queue *queue) const {
   Result<Queue> target = state->executable->shared.getQueue(queue);
   GPUPRIM_TRY(target);
   std::lock_guard lock(state->mutex);
+  GPUPRIM_TRY(checkStillAllocated(*state));
   return state->graph->submit(*target);
 }
 

@@ -197,6 +197,17 @@ TEST_F(FaultTest, NoOtherDeviceStandsInForOneThatFailed) {
   }
 }
 
+TEST_F(FaultTest, AListKeepsItsNamesDespiteAFailure) {
+  for (size_t index = 0; calls[index] != "zeDeviceGetStatus"; ++index) {
+    restart();
+    failCalls(index, ZE_RESULT_ERROR_UNKNOWN);
+    runtime::DeviceList list = runtime::listDevices();
+    ASSERT_FALSE(list.devices.empty());
+    EXPECT_EQ(list.devices[0].name, "level-zero:0") << index;
+    EXPECT_EQ(list.devices[0].target, "xe-hpc") << index;
+  }
+}
+
 TEST_F(FaultTest, ADeviceStillWorksAfterRunningOutOfMemory) {
   DeviceHandle device = openDevice();
   int32_t *target = upload(device, countFrom(0), GPUPRIM_ALLOCATE_PINNED_HOST);

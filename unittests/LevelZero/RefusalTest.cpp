@@ -95,6 +95,16 @@ TEST_F(RefusalTest, TheMemoryOfAnotherDevice) {
   }
 }
 
+TEST_F(RefusalTest, AReplayOfAFreedBuffer) {
+  DeviceHandle device = openDevice();
+  AddCall call{upload(device, countFrom(0)), upload(device, countFrom(0))};
+  std::shared_ptr<gpuprim_recording> recording = call.record(load(device));
+  require(gpuprim_free(device.get(), call.source));
+  EXPECT_FAILURE(require(gpuprim_replay(recording.get(), nullptr)),
+                 GPUPRIM_INVALID_ARGUMENT,
+                 "argument 0 was freed after it was recorded");
+}
+
 TEST_F(RefusalTest, ABadBufferOfAnyLaunch) {
   addSecondLaunch(add);
   DeviceHandle device = openDevice();

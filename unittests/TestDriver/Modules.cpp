@@ -150,7 +150,9 @@ void setArgument(ze_kernel_handle_t handle, uint32_t index, size_t size,
   std::shared_ptr<Kernel> kernel = get<Kernel>(handle);
   std::thread::id self = std::this_thread::get_id();
   std::thread::id last = std::exchange(kernel->claimant, self);
-  violateIf(last != std::thread::id() && last != self,
+  int64_t faults = getState().faultsTaken;
+  bool stillHolds = std::exchange(kernel->faultsAtClaim, faults) == faults;
+  violateIf(stillHolds && last != std::thread::id() && last != self,
             "another thread is setting the kernel's arguments");
   violateIf(index >= kernel->arguments.size(), "there is no such argument");
   violateIf(size != kernel->entry.parameters[index].bytes || size > 8,

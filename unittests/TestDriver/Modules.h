@@ -30,6 +30,8 @@ struct Kernel : Object {
   std::vector<std::optional<uint64_t>> arguments;
   /// Who has set an argument since the last launch.
   std::thread::id claimant;
+  /// `State::faultsTaken` by then. After a fault, the launch may never come.
+  int64_t faultsAtClaim = 0;
 };
 
 } // namespace gpuprim::test_driver

@@ -47,6 +47,7 @@ ze_result_t takeFault(State &state) {
   if (state.report.faultsLeft == 0 || state.callsUntilFault-- > 0)
     return ZE_RESULT_SUCCESS;
   --state.report.faultsLeft;
+  ++state.faultsTaken;
   if (state.fault == ZE_RESULT_ERROR_DEVICE_LOST)
     loseDevices(state);
   return state.fault;

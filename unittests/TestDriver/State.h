@@ -59,6 +59,7 @@ struct State {
   /// From a loss until zeDeviceGetStatus.
   bool needsRecovery = false;
   int64_t callsUntilFault = 0;
+  int64_t faultsTaken = 0;
   ze_result_t fault = ZE_RESULT_SUCCESS;
 };
 

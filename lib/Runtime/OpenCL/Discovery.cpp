@@ -149,14 +149,16 @@ Status addDevicesOf(const std::string &libraryPath, Discovery &discovery) {
   auto platforms = enumerate<cl_platform_id>(api.clGetPlatformIDs);
   GPUPRIM_TRY(platforms);
   for (cl_platform_id platform : *platforms) {
+    // One vendor's failure, even a loss, says nothing of the others' devices.
+    Api own(libraryPath);
     auto devices = enumerate<cl_device_id>(
-        api.clGetDeviceIDs, platform, CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU);
+        own.clGetDeviceIDs, platform, CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU);
     if (!devices) {
-      discovery.notes.push_back(devices.error());
+      discovery.notes.push_back(devices.error().as(ErrorKind::Driver));
       continue;
     }
     for (cl_device_id device : *devices)
-      addDevice(describeDevice(api, {libraryPath, platform, device}),
+      addDevice(describeDevice(own, {libraryPath, platform, device}),
                 discovery);
   }
   return {};

@@ -1,5 +1,6 @@
 // Stands in for OpenCL's loader, with two platforms of one GPU each and an
 // empty one. It fails the call that FAIL_AT counts, and opens nothing.
+// BROKEN is a code that the empty platform always fails with.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_ext.h>
 
@@ -29,7 +30,7 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type,
   if (fails())
     return CL_OUT_OF_RESOURCES;
   if (platform == (cl_platform_id)names[0])
-    return CL_DEVICE_NOT_FOUND;
+    return getenv("BROKEN") ? atoi(getenv("BROKEN")) : CL_DEVICE_NOT_FOUND;
   if (found)
     *found = (cl_device_id)platform;
   if (count)
