@@ -6,6 +6,8 @@ import subprocess
 from pathlib import Path
 
 import capped
+import ml_dtypes
+import numpy as np
 from capped import refuses
 from harness import main
 
@@ -21,6 +23,30 @@ def test_standard_streams_may_be_sockets():
     command = ["gpuprim-opt", "-", "-o", "/dev/stdout"]
     subprocess.run(command, stdin=theirs, stdout=theirs, check=True)
     assert b"func.func @f" in ours.recv(1000)
+
+
+def test_an_8_bit_float_is_not_read_as_another():
+    for name in ("float8_e5m2", "float8_e4m3fn"):
+        np.save(name, np.array([1, 2, 8], getattr(ml_dtypes, name)))
+    for element, right, wrong in [
+        ("f8E5M2", "float8_e5m2", "float8_e4m3fn"),
+        ("f8E4M3FN", "float8_e4m3fn", "float8_e5m2"),
+    ]:
+        source = f"""
+          func.func @f(%x: tensor<3x{element}>) -> tensor<3xf32> {{
+            %y = gpuprim.reorder %x : tensor<3x{element}> -> tensor<3xf32>
+            return %y : tensor<3xf32>
+          }}"""
+        command = ["gpuprim-compile", "-", "--target=xe-hpc", "-o", "f.gpb"]
+        subprocess.run(command, input=source, text=True, check=True)
+        run = ["gpuprim-run", "f.gpb", "--output=y.npy"]
+        subprocess.run([*run, f"--input={right}.npy"], check=True)
+        assert np.load("y.npy").tolist() == [1, 2, 8]
+        result = subprocess.run(
+            [*run, f"--input={wrong}.npy"], capture_output=True, text=True, check=False
+        )
+        assert result.returncode == 1
+        assert f"expected uint8 for {element}, found" in result.stderr
 
 
 def test_running_out_of_memory():

@@ -41,6 +41,16 @@ fs::path followLinks(fs::path path) {
   return path;
 }
 
+/// In a folder such as /tmp, only an owner may replace a file. The rename would
+/// tell too late, when other outputs are already in place.
+bool isKeptBySticky(const struct stat &file, const fs::path &folder) {
+  struct stat status{};
+  uid_t user = geteuid();
+  return stat(folder.c_str(), &status) == 0 &&
+         (status.st_mode & S_ISVTX) != 0 && user != 0 && user != file.st_uid &&
+         user != status.st_uid;
+}
+
 /// A file on its way to its final place. It is removed unless committed.
 class PendingFile {
 public:
@@ -73,6 +83,8 @@ public:
     fs::path folder = fs::canonical(destination.parent_path(), error);
     if (error || !destination.has_filename())
       return refuse(error ? error.value() : ENOENT);
+    if (exists && isKeptBySticky(existing, folder))
+      return refuse(EPERM);
     destination = folder / destination.filename();
     fs::path name =
         folder / (".gpuprim-" + std::to_string(std::random_device()()));

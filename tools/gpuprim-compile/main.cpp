@@ -111,7 +111,8 @@ Status checkRequest(const Request &request) {
   if (request.output == "-" && request.explain)
     return makeError("the bundle and --explain cannot both go to stdout");
   std::error_code ignored;
-  if (fs::equivalent(request.input, request.output, ignored))
+  if (request.input != "-" && request.output != "-" &&
+      fs::equivalent(request.input, request.output, ignored))
     return makeError("the bundle would overwrite its source, ", request.input);
   return {};
 }

@@ -47,6 +47,8 @@ Status checkRequest(const RunRequest &request, const Function &function) {
                      " --output, found ", request.outputs.size());
   for (const std::string &path : request.outputs)
     GPUPRIM_TRY(isNpyPath(path));
+  if (request.benchmark && std::ranges::count(request.outputs, "-") != 0)
+    return makeError("a result and --benchmark cannot both go to stdout");
   for (const auto &[index, shape] : request.shapes)
     GPUPRIM_TRY(checkShapeFlags(index, shape, function));
   return {};

@@ -36,10 +36,11 @@ npy::Type getStoredType(const TensorType &type) {
 
 Status checkElementType(npy::Type found, const TensorType &type) {
   npy::Type expected = getStoredType(type);
-  // NumPy saves the types that ml_dtypes adds as void, or as a 1-byte float.
+  // NumPy saves the types that ml_dtypes adds as void, but float8_e5m2 as a
+  // 1-byte float.
   bool isExtension = type.elementBits >= 8 && !getNativeType(type) &&
                      found.bytes == expected.bytes &&
-                     (found.kind == 'V' || found == npy::Type{'f', 1});
+                     found.kind == (type.elementType == "f8E5M2" ? 'f' : 'V');
   if (found == expected || isExtension)
     return {};
   return makeError("expected ", expected.getName(), " for ", type.elementType,
@@ -81,8 +82,9 @@ Result<std::vector<int64_t>> inferDims(const TensorFile &file,
     std::optional<size_t> axis = type.physicalAxes[dim];
     if (file.header && axis && hiddenAxes == 0 && !type.hasGaps &&
         *axis >= file.header->shape.size())
-      return makeError("expected a rank of at least ", *axis + 1,
-                       ", found the shape ", file.header->formatShape());
+      return makeError("expected a rank of at least ",
+                       std::max(*axis + 1, dims.size()), ", found the shape ",
+                       file.header->formatShape());
     if (!file.header || !axis ||
         *axis + hiddenAxes >= file.header->shape.size())
       return makeError("dim ", dim,
