@@ -1,9 +1,11 @@
 // Finds the tensors that `scf.for` and `scf.while` carry out of a run.
 #include "LoopBuffers.h"
 
-#include "gpuprim/Dialect/IR/TensorTypes.h"
+#include "Chains.h"
 
-#include "mlir/Analysis/SliceWalk.h"
+#include "gpuprim/Dialect/IR/TensorTypes.h"
+#include "gpuprim/Dialect/Transforms/OwnOps.h"
+
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -14,48 +16,69 @@ namespace mlir::gpuprim {
 
 namespace {
 
-/// What a call may return: its callee's results, which may be its arguments.
-SmallVector<Value> getReturned(func::CallOp call, unsigned index,
-                               SymbolTableCollection &symbols) {
-  SmallVector<Value> values = call.getOperands();
-  if (auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
-          call, call.getCalleeAttr()))
+/// The tensors in whose buffers a yielded one may lie.
+class BufferSources {
+public:
+  /// Looks no further than runs, and the tensors that a loop has `carried` in.
+  BufferSources(Value tensor, ValueRange carried, const Runs &runs,
+                SymbolTableCollection &symbols)
+      : symbols(symbols) {
+    reached.insert(runs.getSource(tensor));
+    // Following one adds others.
+    for (size_t next = 0; next != reached.size();) {
+      Value each = reached[next++];
+      SmallVector<Value> donors;
+      if (!runs.find(each.getDefiningOp()) &&
+          !llvm::is_contained(carried, each))
+        donors = getDonors(each);
+      if (donors.empty())
+        ends.push_back(each);
+      for (Value donor : donors)
+        reached.insert(runs.getSource(donor));
+    }
+  }
+
+  ArrayRef<Value> get() const { return ends; }
+
+private:
+  /// The values whose buffer `tensor` may take over.
+  SmallVector<Value> getDonors(Value tensor) {
+    auto result = dyn_cast<OpResult>(tensor);
+    if (auto writer = tensor.getDefiningOp<DestinationStyleOpInterface>())
+      return {writer.getTiedOpOperand(result)->get()};
+    if (auto call = tensor.getDefiningOp<func::CallOp>())
+      return getReturned(call, result.getResultNumber());
+    if (!isParameter(tensor))
+      return getForwarded(tensor);
+    return llvm::map_to_vector(
+        calls[tensor.getParentBlock()->getParentOp()], [&](func::CallOp call) {
+          return call.getOperand(cast<BlockArgument>(tensor).getArgNumber());
+        });
+  }
+
+  SmallVector<Value> getReturned(func::CallOp call, unsigned index) {
+    auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
+        call, call.getCalleeAttr());
+    if (!callee || callee.isExternal())
+      return {};
+    calls[callee].push_back(call);
+    SmallVector<Value> values;
     for (func::ReturnOp exit : callee.getOps<func::ReturnOp>())
       values.push_back(exit.getOperand(index));
-  return values;
-}
+    // These were followed before this call was known.
+    for (auto [parameter, operand] :
+         llvm::zip_equal(callee.getArguments(), call.getOperands()))
+      if (reached.contains(parameter))
+        values.push_back(operand);
+    return values;
+  }
 
-/// The values whose buffer `tensor` may take over.
-SmallVector<Value> getBufferDonors(Value tensor,
-                                   SymbolTableCollection &symbols) {
-  auto result = dyn_cast<OpResult>(tensor);
-  if (auto writer = tensor.getDefiningOp<DestinationStyleOpInterface>())
-    return {writer.getTiedOpOperand(result)->get()};
-  if (auto call = tensor.getDefiningOp<func::CallOp>())
-    return getReturned(call, result.getResultNumber(), symbols);
-  // `getControlFlowPredecessors` crashes on the arguments of an `scf.for`.
-  RegionBranchInverseSuccessorMapping forwarded;
-  if (auto branch = dyn_cast<RegionBranchOpInterface>(
-          result ? result.getOwner() : tensor.getParentBlock()->getParentOp()))
-    branch.getSuccessorInputOperandMapping(forwarded);
-  return llvm::map_to_vector(forwarded[tensor],
-                             [](OpOperand *use) { return use->get(); });
-}
-
-/// Whether `tensor` may lie in the buffer of a run's result, and not in one of
-/// those that a loop has `carried` in.
-bool comesFromRun(Value tensor, ValueRange carried, const Runs &runs,
-                  SymbolTableCollection &symbols) {
-  auto visit = [&](Value value) {
-    value = runs.getSource(value);
-    if (!isa<TensorType>(value.getType()) || llvm::is_contained(carried, value))
-      return WalkContinuation::skip();
-    if (runs.find(value.getDefiningOp()))
-      return WalkContinuation::interrupt();
-    return WalkContinuation::advanceTo(getBufferDonors(value, symbols));
-  };
-  return walkSlice(tensor, visit).wasInterrupted();
-}
+  SymbolTableCollection &symbols;
+  SetVector<Value> reached;
+  SmallVector<Value> ends;
+  /// By callee, those that were passed through.
+  DenseMap<Operation *, SmallVector<func::CallOp>> calls;
+};
 
 bool haveSameShape(Value lhs, Value rhs) {
   RankedTensorType type = getTensorType(lhs);
@@ -66,42 +89,101 @@ bool haveSameShape(Value lhs, Value rhs) {
   });
 }
 
-void keepBuffers(Operation *terminator, MutableArrayRef<OpOperand> yielded,
-                 ValueRange carried, const Runs &runs,
-                 SymbolTableCollection &symbols) {
-  OpBuilder builder(terminator);
-  for (auto [use, incoming] : llvm::zip(yielded, carried)) {
+/// A block of a loop, with the tensors that come in and those that go out.
+struct Iteration {
+  /// A body's first argument may be the induction variable, and a terminator's
+  /// first operand the condition.
+  Iteration(Block &body, size_t arguments, size_t operands)
+      : carried(body.getArguments().drop_front(arguments)),
+        yielded(body.getTerminator()->getOpOperands().drop_front(operands)) {}
+
+  ValueRange carried;
+  MutableArrayRef<OpOperand> yielded;
+};
+
+/// The yielded tensors to copy, each with the one whose buffer it goes to.
+using Copies = SmallVector<std::pair<OpOperand *, Value>>;
+
+/// Whether a loop, with its copies, yields the buffers that it received. The
+/// worst comes last.
+enum class Keeps : uint8_t { Yes, Unknown, No };
+
+/// Whether the host's bufferization may know `tensor` to be one of its op's
+/// operands, though we do not.
+bool isOpaque(Value tensor) {
+  Operation *op = tensor.getDefiningOp();
+  return op && !isa<func::CallOp>(op) &&
+         llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
+}
+
+Keeps findCopies(Iteration iteration, const Runs &runs,
+                 SymbolTableCollection &symbols, Copies &copies) {
+  Keeps verdict = Keeps::Yes;
+  for (auto [index, use] : llvm::enumerate(iteration.yielded)) {
     Value tensor = use.get();
-    if (isa<RankedTensorType>(tensor.getType()) &&
+    if (!isa<TensorType>(tensor.getType()))
+      continue;
+    if (index >= iteration.carried.size())
+      return Keeps::No;
+    Value incoming = iteration.carried[index];
+    BufferSources sources(tensor, iteration.carried, runs, symbols);
+    bool comesFromRun = false;
+    bool comesFromElsewhere = false;
+    for (Value source : sources.get()) {
+      if (source == incoming)
+        continue;
+      if (llvm::is_contained(iteration.carried, source))
+        return Keeps::No;
+      if (runs.find(source.getDefiningOp()))
+        comesFromRun = true;
+      else if (isOpaque(source))
+        verdict = Keeps::Unknown;
+      else
+        comesFromElsewhere = true;
+    }
+    if (comesFromRun && isa<RankedTensorType>(tensor.getType()) &&
         tensor.getType() == incoming.getType() &&
-        !llvm::is_contained(terminator->getOperands(), incoming) &&
-        comesFromRun(tensor, carried, runs, symbols) &&
         haveSameShape(tensor, incoming))
-      use.set(bufferization::MaterializeInDestinationOp::create(
-                  builder, tensor.getLoc(), tensor, incoming)
-                  .getResult());
+      copies.emplace_back(&use, incoming);
+    else if (comesFromRun || comesFromElsewhere)
+      return Keeps::No;
   }
+  return verdict;
+}
+
+SmallVector<Iteration, 2> getIterations(Operation *op) {
+  if (auto counted = dyn_cast<scf::ForOp>(op))
+    return {{*counted.getBody(), 1, 0}};
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    return {{*loop.getBeforeBody(), 0, 1}, {*loop.getAfterBody(), 0, 0}};
+  return {};
 }
 
 } // namespace
 
 void keepLoopBuffers(ModuleOp module, const Runs &runs) {
   SymbolTableCollection symbols;
-  // A body's first argument may be the induction variable, and a terminator's
-  // first operand the condition.
-  auto visit = [&](Block &body, size_t arguments, size_t operands) {
-    Operation *terminator = body.getTerminator();
-    keepBuffers(terminator, terminator->getOpOperands().drop_front(operands),
-                body.getArguments().drop_front(arguments), runs, symbols);
-  };
-  module.walk([&](Operation *op) {
-    if (auto counted = dyn_cast<scf::ForOp>(op)) {
-      visit(*counted.getBody(), 1, 0);
-    } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-      visit(*loop.getBeforeBody(), 0, 1);
-      visit(*loop.getAfterBody(), 0, 0);
-    }
+  Copies all;
+  WalkResult walk = module.walk([&](Operation *op) {
+    Copies copies;
+    Keeps verdict = Keeps::Yes;
+    for (Iteration iteration : getIterations(op))
+      verdict = std::max(verdict, findCopies(iteration, runs, symbols, copies));
+    if (verdict == Keeps::Yes)
+      all.append(copies);
+    return verdict == Keeps::No ? WalkResult::interrupt()
+                                : WalkResult::advance();
   });
+  // The host must then allow new buffers anyway, and upstream loses track of
+  // who else holds a loop's: a copy might overwrite a constant.
+  if (walk.wasInterrupted())
+    return;
+  for (auto [use, incoming] : all) {
+    OpBuilder builder(use->getOwner());
+    use->set(bufferization::MaterializeInDestinationOp::create(
+                 builder, use->get().getLoc(), use->get(), incoming)
+                 .getResult());
+  }
 }
 
 } // namespace mlir::gpuprim

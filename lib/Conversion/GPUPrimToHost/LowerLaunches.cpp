@@ -140,6 +140,20 @@ private:
         cast.erase();
   }
 
+  /// Intel's GPUs count work-items in 32 bits, and would skip some in silence.
+  void checkGroups(Value groups, const KernelInfo &kernel) {
+    int64_t limit = kernel.format == ::gpuprim::KernelFormat::SPIRV
+                        ? UINT32_MAX / kernel.groupSize
+                        : INT32_MAX;
+    Value fits = builder.createOrFold<arith::CmpIOp>(
+        arith::CmpIPredicate::sle, groups,
+        arith::ConstantIndexOp::create(builder, limit));
+    if (!matchPattern(fits, m_One()))
+      cf::AssertOp::create(builder, fits,
+                           "gpuprim: a launch has more than " +
+                               std::to_string(limit) + " work-groups");
+  }
+
   /// A buffer goes as an integer. A memref would arrive as a whole descriptor,
   /// or as a bare pointer without its offset, as the host's options have it.
   Value emitLaunch(LaunchOp launch) {
@@ -152,6 +166,7 @@ private:
 
     StringAttr binary = launch.getKernel().getRootReference();
     const KernelInfo &kernel = kernels.at(binary);
+    checkGroups(launch.getGroups(), kernel);
     auto symbol = SymbolRefAttr::get(
         binary, FlatSymbolRefAttr::get(builder.getContext(), kernel.name));
     Value one = arith::ConstantIndexOp::create(builder, 1);

@@ -7,6 +7,7 @@
 #include "gpuprim/Dialect/IR/TensorTypes.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
 
+#include "mlir/Analysis/SliceWalk.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -30,12 +31,26 @@ bool mayBeOverwritten(OpOperand &use) {
   return !writer || writer.isDpsInit(&use);
 }
 
-/// `memref`, what it is a view of, and so on to the root.
-SmallVector<Value> getViewChain(Value memref) {
-  SmallVector<Value> chain = {memref};
-  while (auto view = chain.back().getDefiningOp<ViewLikeOpInterface>())
-    chain.push_back(view.getViewSource());
-  return chain;
+/// What `memref` is certainly a view of, or one of. Empty at an origin.
+SmallVector<Value> getViewed(Value memref) {
+  Operation *op = memref.getDefiningOp();
+  if (auto view = dyn_cast_if_present<ViewLikeOpInterface>(op))
+    return {view.getViewSource()};
+  if (isa_and_present<memref::TransposeOp, memref::ExtractStridedMetadataOp>(
+          op))
+    return {op->getOperand(0)};
+  return isa<TensorType>(memref.getType()) ? SmallVector<Value>()
+                                           : getForwarded(memref);
+}
+
+/// Calls `visit` once for `memref` and for all that it may be a view of, and
+/// says whether that is an origin. It looks no further where `visit` is false.
+void traceViews(Value memref, function_ref<bool(Value, bool)> visit) {
+  (void)walkSlice(memref, [&](Value each) {
+    SmallVector<Value> viewed = getViewed(each);
+    return visit(each, viewed.empty()) ? WalkContinuation::advanceTo(viewed)
+                                       : WalkContinuation::skip();
+  });
 }
 
 bool hasGlobalMemorySpace(Value memref) {
@@ -88,11 +103,26 @@ Value getDestinationOf(Value tensor) {
   return nullptr;
 }
 
-Value getRootMemref(Value memref) { return getViewChain(memref).back(); }
+SmallVector<MemoryOrigin> getOrigins(Value memref) {
+  SmallVector<MemoryOrigin> origins;
+  (void)walkSlice(memref, [&](Value each) {
+    if (!isa<BaseMemRefType>(each.getType()))
+      return WalkContinuation::skip();
+    SmallVector<Value> viewed = getViewed(each);
+    if (auto global = each.getDefiningOp<memref::GetGlobalOp>()) {
+      origins.push_back(global.getNameAttr());
+    } else if (viewed.empty()) {
+      origins.push_back(each);
+      // A call, or an op of the host's own, may return a view of an operand.
+      if (Operation *op = each.getDefiningOp())
+        viewed = op->getOperands();
+    }
+    return WalkContinuation::advanceTo(viewed);
+  });
+  return origins;
+}
 
 bool mayOverlap(Value lhs, Value rhs) {
-  if (getRootMemref(lhs) != getRootMemref(rhs))
-    return false;
   auto left = lhs.getDefiningOp<memref::SubViewOp>();
   auto right = rhs.getDefiningOp<memref::SubViewOp>();
   if (!left || !right || left.getSource() != right.getSource())
@@ -104,26 +134,46 @@ bool mayOverlap(Value lhs, Value rhs) {
 }
 
 bool isUsableInPlace(Value memref, bool byDefault) {
-  SmallVector<Value> chain = getViewChain(memref);
-  Operation *origin = chain.back().getDefiningOp();
-  if (isa_and_present<gpu::AllocOp>(origin) ||
-      getArgumentAttr(chain.back(), onDeviceAttrName) ||
-      llvm::any_of(chain, hasGlobalMemorySpace))
+  bool isUsable = true;
+  traceViews(memref, [&](Value each, bool isOrigin) {
+    Operation *op = each.getDefiningOp();
+    if (isa_and_present<gpu::AllocOp>(op) || hasGlobalMemorySpace(each) ||
+        getArgumentAttr(each, onDeviceAttrName))
+      return false;
+    if (isOrigin)
+      isUsable &=
+          byDefault && !isa_and_present<memref::AllocOp, memref::AllocaOp,
+                                        memref::GetGlobalOp>(op);
     return true;
-  return byDefault && !isa_and_present<memref::AllocOp, memref::AllocaOp,
-                                       memref::GetGlobalOp>(origin);
+  });
+  return isUsable;
 }
 
 Attribute getBaseAlignment(Value value) {
-  SmallVector<Value> chain = getViewChain(value);
-  // Of all views, only this one moves the base address.
-  if (llvm::any_of(chain, [](Value view) {
-        return view.getDefiningOp<memref::ViewOp>();
-      }))
-    return Builder(value.getContext())
-        .getI64IntegerAttr(llvm::divideCeil(
-            cast<ShapedType>(value.getType()).getElementTypeBitWidth(), 8));
-  return getArgumentAttr(chain.back(), alignmentAttrName);
+  Builder builder(value.getContext());
+  SmallVector<Attribute> alignments;
+  traceViews(value, [&](Value each, bool isOrigin) {
+    // Of all views, only this one moves the base address.
+    if (each.getDefiningOp<memref::ViewOp>()) {
+      alignments.push_back(builder.getI64IntegerAttr(llvm::divideCeil(
+          cast<ShapedType>(value.getType()).getElementTypeBitWidth(), 8)));
+      return false;
+    }
+    if (Attribute stated = getArgumentAttr(each, alignmentAttrName))
+      alignments.push_back(stated);
+    else if (isOrigin)
+      alignments.push_back(builder.getI64IntegerAttr(defaultAlignment));
+    return true;
+  });
+  // One that is no integer comes first, for the signature's check to refuse.
+  auto least = llvm::min_element(alignments, [](Attribute lhs, Attribute rhs) {
+    auto getBytes = [](Attribute each) {
+      auto number = dyn_cast<IntegerAttr>(each);
+      return number ? number.getValue().getLimitedValue() : 0;
+    };
+    return getBytes(lhs) < getBytes(rhs);
+  });
+  return least == alignments.end() ? nullptr : *least;
 }
 
 RankedTensorType getTensorInPlace(MemRefType memref) {

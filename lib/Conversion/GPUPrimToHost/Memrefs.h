@@ -16,10 +16,14 @@ Value getBackingMemref(Value tensor);
 /// null.
 Value getDestinationOf(Value tensor);
 
-/// The memref that `memref` is a view of, which may be itself.
-Value getRootMemref(Value memref);
+/// A memref that is no view, or a global's name. Different ones are taken to be
+/// apart, as `restrict` promises.
+using MemoryOrigin = PointerUnion<Value, Attribute>;
 
-/// Memrefs with different roots are taken to be apart, as `restrict` promises.
+/// All that `memref` may be a view of, which may be itself.
+SmallVector<MemoryOrigin> getOrigins(Value memref);
+
+/// For memrefs that share an origin.
 bool mayOverlap(Value lhs, Value rhs);
 
 /// Whether a kernel can address `memref` where it lies. `byDefault` answers for
@@ -27,7 +31,7 @@ bool mayOverlap(Value lhs, Value rhs);
 bool isUsableInPlace(Value memref, bool byDefault);
 
 /// The `gpuprim.alignment` that holds for the base address of a memref, or of a
-/// tensor's buffer. Null for the default.
+/// tensor's buffer. Null if it has no origin.
 Attribute getBaseAlignment(Value value);
 
 /// The tensor type that has the shape, strides and offset of `memref`.

@@ -1,6 +1,7 @@
 // Replaces each run of gpuprim's ops by a call to a function on buffers.
 #include "CallSite.h"
 #include "DeviceMemory.h"
+#include "KnownSizes.h"
 #include "Launcher.h"
 #include "LoopBuffers.h"
 #include "Memrefs.h"
@@ -71,19 +72,19 @@ bool isArgumentOrConstant(Value tensor) {
   for (Operation *op = tensor.getDefiningOp(); isRenaming(op) && !isFreeOp(op);
        op = tensor.getDefiningOp())
     tensor = op->getOperand(0);
-  Block *block = tensor.getParentBlock();
-  return isa<BlockArgument>(tensor)
-             ? block->isEntryBlock() && isa<func::FuncOp>(block->getParentOp())
-             : isa<arith::ConstantOp>(tensor.getDefiningOp());
+  return isParameter(tensor) || tensor.getDefiningOp<arith::ConstantOp>();
 }
 
-/// A returned copy of the host's own tensor need not travel to the device and
-/// back.
+/// The host's copy of its own tensor need not travel to the device and back.
+/// One that a loop may carry does, since `keepLoopBuffers` looks only at runs.
 void copyOnHost(BitcastOp op) {
   Value source = op.getSource();
+  auto needsRun = [](Operation *user) {
+    return isLaunched(user) || isRenaming(user) ||
+           isa<scf::YieldOp, scf::ConditionOp>(user);
+  };
   if (source.getType() != op.getType() || op.getType().getEncoding() ||
-      !llvm::all_of(op->getUsers(), llvm::IsaPred<func::ReturnOp>) ||
-      !isArgumentOrConstant(source))
+      llvm::any_of(op->getUsers(), needsRun) || !isArgumentOrConstant(source))
     return;
   IRRewriter rewriter(op);
   rewriter.replaceOpWithNewOp<bufferization::AllocTensorOp>(
@@ -183,6 +184,7 @@ private:
     module.walk(storeInMemref);
     if (!deviceBuffers)
       module.walk(copyOnHost);
+    KnownSizes sizes(module);
     Runs runs(module, deviceBuffers);
     keepLoopBuffers(module, runs);
 
@@ -191,10 +193,12 @@ private:
     OwningOpRef<ModuleOp> scratch = ModuleOp::create(builder, module.getLoc());
     builder.setInsertionPointToStart(scratch->getBody());
     SmallVector<RunFunction> functions;
-    for (auto [index, run] : llvm::enumerate(runs.getAll()))
+    for (auto [index, run] : llvm::enumerate(runs.getAll())) {
       functions.push_back(
           createRunFunction(builder, "gpuprim_run" + std::to_string(index), run,
                             runs, deviceBuffers));
+      sizes.restate(run, functions.back());
+    }
     for (auto function : module.getOps<func::FuncOp>())
       if (failed(dropTies(function)))
         return failure();

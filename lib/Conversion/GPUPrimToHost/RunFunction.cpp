@@ -32,12 +32,6 @@ DenseMap<uint64_t, Value> findTies(Block &block) {
   return ties;
 }
 
-/// Only `gpuprim.tied` lets a run write a function's argument.
-bool isParameter(Value value) {
-  return isa<BlockArgument>(value) &&
-         isa<func::FuncOp>(value.getParentBlock()->getParentOp());
-}
-
 class RunCloner {
 public:
   RunCloner(func::FuncOp function, const Runs &runs, bool deviceBuffers)
@@ -99,6 +93,7 @@ private:
     Value memref = getBackingMemref(value);
     unsigned port = memref ? getMemrefPort(memref) : getTensorPort(value);
     arguments[port].isRead = true;
+    arguments[port].source = value;
     return adapt(body.getArgument(port), getTensorType(value));
   }
 
@@ -190,6 +185,7 @@ private:
            runs.find(base.getDefiningOp()) == runs.find(result.getDefiningOp()))
       base = base.getDefiningOp<tensor::InsertSliceOp>().getDest();
     auto port = positions.find(base);
+    // Only `gpuprim.tied` lets a run write a function's argument.
     bool isWritable = port != positions.end() &&
                       arguments[port->second].kind == Port::Kind::Tensor &&
                       !arguments[port->second].written && !isParameter(base);

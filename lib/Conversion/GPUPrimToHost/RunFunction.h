@@ -33,6 +33,8 @@ struct Port {
   std::optional<unsigned> written;
   /// Whether kernels use the host's buffer, and not a copy on the device.
   bool isInPlace = false;
+  /// The host's tensor that the run reads here, or null.
+  Value source;
 };
 
 struct RunFunction {

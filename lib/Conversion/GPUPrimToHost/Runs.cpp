@@ -55,24 +55,27 @@ struct Access {
 class AccessSet {
 public:
   void insert(Access access) {
-    byRoot[getRootMemref(access.memref)].push_back(access);
+    for (MemoryOrigin origin : getOrigins(access.memref))
+      byOrigin[origin].push_back(access);
   }
 
   bool overlaps(Value memref) const { return conflictsWith({memref, false}); }
 
   /// A function can order the direct accesses to one memref, but no others.
   bool conflictsWith(Access access) const {
-    auto found = byRoot.find(getRootMemref(access.memref));
-    return found != byRoot.end() &&
-           llvm::any_of(found->second, [&](Access each) {
-             return each.memref == access.memref
-                        ? !each.isDirect || !access.isDirect
-                        : mayOverlap(each.memref, access.memref);
-           });
+    auto conflicts = [&](Access each) {
+      return each.memref == access.memref
+                 ? !each.isDirect || !access.isDirect
+                 : mayOverlap(each.memref, access.memref);
+    };
+    return llvm::any_of(getOrigins(access.memref), [&](MemoryOrigin origin) {
+      auto found = byOrigin.find(origin);
+      return found != byOrigin.end() && llvm::any_of(found->second, conflicts);
+    });
   }
 
 private:
-  DenseMap<Value, SmallVector<Access>> byRoot;
+  DenseMap<MemoryOrigin, SmallVector<Access>> byOrigin;
 };
 
 /// The memref that kernels would read `tensor` from. A copy, made before any

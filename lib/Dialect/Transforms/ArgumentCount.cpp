@@ -1,6 +1,8 @@
 // Counts what one tensor adds to a kernel's arguments.
 #include "ArgumentCount.h"
 
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+
 namespace mlir::gpuprim {
 
 void ArgumentCount::addBuffer(Type tensor) {
@@ -11,8 +13,18 @@ void ArgumentCount::addBuffer(Type tensor) {
              (layout.getOffset() == ShapedType::kDynamic ? 1 : 0);
 }
 
-void ArgumentCount::add(Value tensor, const Shapes &shapes) {
+void ArgumentCount::addBuffer(Value tensor) {
   addBuffer(tensor.getType());
+  auto load = tensor.getDefiningOp<bufferization::ToTensorOp>();
+  auto type = load ? dyn_cast<MemRefType>(load.getBuffer().getType()) : nullptr;
+  if (auto layout =
+          type ? dyn_cast<StridedLayoutAttr>(type.getLayout()) : nullptr)
+    count += llvm::count(layout.getStrides(), ShapedType::kDynamic) +
+             (layout.getOffset() == ShapedType::kDynamic ? 1 : 0);
+}
+
+void ArgumentCount::add(Value tensor, const Shapes &shapes) {
+  addBuffer(tensor);
   if (getTensorType(tensor).hasStaticShape())
     return;
   for (OpFoldResult extent : shapes.getExtents(tensor))

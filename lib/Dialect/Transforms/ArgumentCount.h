@@ -2,7 +2,7 @@
 // run-time sizes, strides and offsets.
 #pragma once
 
-#include "Graph/Shapes.h"
+#include "gpuprim/Dialect/Transforms/Shapes.h"
 
 namespace mlir::gpuprim {
 
@@ -10,6 +10,8 @@ class ArgumentCount {
 public:
   /// For a tensor whose sizes are counted elsewhere.
   void addBuffer(Type tensor);
+  /// Also counts the strides of a host's memref that `tensor` may be read from.
+  void addBuffer(Value tensor);
   /// Sizes that are known to be equal count once.
   void add(Value tensor, const Shapes &shapes);
 

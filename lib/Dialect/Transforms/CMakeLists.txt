@@ -24,9 +24,10 @@ gpuprim_add_library(GPUPrimTransforms
   Graph/MapComposer.cpp
   Graph/Packing.cpp
   Graph/ScheduleLaunches.cpp
-  Graph/Shapes.cpp
+  Graph/TakingUses.cpp
   OwnOps.cpp
   PrimitiveBuilder.cpp
+  Shapes.cpp
 
   # Passes on buffers.
   AssignBuffers.cpp

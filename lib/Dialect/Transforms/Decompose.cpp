@@ -186,7 +186,7 @@ size_t countFitting(ValueRange inputs, TypeRange others, size_t maxBuffers) {
   for (Type other : others)
     arguments.addBuffer(other);
   auto firstExcess = llvm::find_if(inputs, [&](Value input) {
-    arguments.addBuffer(input.getType());
+    arguments.addBuffer(input);
     return arguments.get() + sizes > maxBuffers;
   });
   return std::max<size_t>(firstExcess - inputs.begin(), 1);

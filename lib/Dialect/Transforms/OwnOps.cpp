@@ -77,6 +77,12 @@ bool isAuxiliary(Operation *op) {
           isSpeculatable(op));
 }
 
+bool isParameter(Value value) {
+  Block *block = value.getParentBlock();
+  return isa<BlockArgument>(value) && block->isEntryBlock() &&
+         isa<func::FuncOp>(block->getParentOp());
+}
+
 bool holdsHostCode(Operation *op) {
   return isa<RegionBranchOpInterface>(op) &&
          !isa<scf::ForallOp, scf::ParallelOp>(op) &&

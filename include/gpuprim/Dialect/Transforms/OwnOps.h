@@ -23,6 +23,9 @@ bool isRenaming(Operation *op);
 /// `tensor.dim`, or scalar arithmetic that cannot fault.
 bool isAuxiliary(Operation *op);
 
+/// Whether a `func.func` receives `value` from its caller.
+bool isParameter(Value value);
+
 /// Whether an op's regions run on the host, one after another. Others may be
 /// scalar code, or a device's.
 bool holdsHostCode(Operation *op);

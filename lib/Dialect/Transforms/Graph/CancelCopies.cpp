@@ -1,14 +1,15 @@
 // Replaces each fused op that leaves every byte where it is by a renaming.
 #include "HostMemory.h"
 #include "Packing.h"
-#include "Shapes.h"
 #include "Steps.h"
+#include "TakingUses.h"
 
 #include "../FusedBuilder.h"
 
 #include "gpuprim/Dialect/IR/AffineIndex.h"
 #include "gpuprim/Dialect/IR/PrimitiveOps.h"
 #include "gpuprim/Dialect/IR/Signature.h"
+#include "gpuprim/Dialect/Transforms/Shapes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Utils/ReshapeOpsUtils.h"
@@ -58,34 +59,38 @@ Value emitReshape(ImplicitLocOpBuilder &builder, Value source,
   return tensor::ExpandShapeOp::create(builder, type, source, *groups);
 }
 
-/// Whether a function may hand out the bytes of `tensor`: it plainly made them,
-/// or they are a tied argument's.
-bool isDisposable(Value tensor, const Origins &origins) {
+/// Whether `block` may hand out the bytes of `tensor`: it plainly made them, or
+/// they are a tied argument's.
+bool isDisposable(Value tensor, Block &block, const Origins &origins) {
   auto writer = tensor.getDefiningOp<DestinationStyleOpInterface>();
   if (writer && !isKernelOp(writer))
     tensor =
         origins.find(writer.getTiedOpOperand(cast<OpResult>(tensor))->get());
+  if (tensor.getParentBlock() != &block)
+    return false;
   if (Operation *producer = tensor.getDefiningOp())
     return isa<tensor::EmptyOp>(producer) || isKernelOp(producer);
-  auto argument = cast<BlockArgument>(tensor);
-  auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
-  return function && argument.getOwner()->isEntryBlock() &&
-         function.getArgAttr(argument.getArgNumber(), tiedAttrName);
+  auto function = dyn_cast<func::FuncOp>(block.getParentOp());
+  return function && block.isEntryBlock() &&
+         function.getArgAttr(cast<BlockArgument>(tensor).getArgNumber(),
+                             tiedAttrName);
 }
 
 class CopyCanceller {
 public:
   explicit CopyCanceller(Block &block)
-      : shapes(block), origins(block), memory(block) {
+      : block(block), shapes(block), origins(block), memory(block) {
     if (block.mightHaveTerminator())
       for (Value value : block.back().getOperands())
-        resultOrigins.push_back(origins.find(value));
-    returned.insert_range(resultOrigins);
+        returned.insert(origins.find(value));
   }
 
   void visit(Operation &op) {
-    if (isRenaming(&op))
+    if (isRenaming(&op)) {
       origins.note(op.getResult(0), op.getOperand(0));
+      if (copies.contains(op.getOperand(0)))
+        copies.insert(op.getResult(0));
+    }
     auto copy = dyn_cast<FusedOp>(op);
     if (!copy || !isPlainCopy(copy) ||
         !memory.mayMove(copy, &op.getBlock()->back()))
@@ -102,7 +107,33 @@ public:
     if (returned.contains(result))
       returned.insert(origin);
     origins.note(result, origin);
+    copies.insert(result);
     replacements.emplace_back(result, renamed);
+  }
+
+  /// Whoever takes the bytes of a copy may count on having them alone. A
+  /// `bitcast` to the same type costs nothing here, and has them copied where
+  /// buffers are given out.
+  void markTakenCopies() {
+    if (copies.empty())
+      return;
+    DenseSet<Value> taken;
+    SmallVector<OpOperand *> ofCopies;
+    for (OpOperand *use : findTakingUses(block, origins)) {
+      if (copies.contains(use->get()))
+        ofCopies.push_back(use);
+      else
+        taken.insert(origins.find(use->get()));
+    }
+    for (OpOperand *use : ofCopies) {
+      Value copy = use->get();
+      Value origin = origins.find(copy);
+      if (taken.insert(origin).second && isDisposable(origin, block, origins))
+        continue;
+      Operation *user = block.findAncestorOpInBlock(*use->getOwner());
+      OpBuilder builder(user ? user : &block.back());
+      use->set(BitcastOp::create(builder, copy.getLoc(), copy.getType(), copy));
+    }
   }
 
   /// Waits until the end, since `shapes` knows only the old tensors.
@@ -112,22 +143,6 @@ public:
       Value current = replaced.lookup_or(renamed, renamed);
       result.replaceAllUsesWith(current);
       replaced[result] = current;
-    }
-  }
-
-  /// Whoever calls a function that returns a copy may count on bytes of its
-  /// own. A `bitcast` to the same type costs nothing here, and has them copied
-  /// where buffers are given out.
-  void markReturnedCopies(func::ReturnOp exit) {
-    DenseSet<Value> taken(llvm::from_range, resultOrigins);
-    OpBuilder builder(exit);
-    for (auto [use, before] :
-         llvm::zip_equal(exit->getOpOperands(), resultOrigins)) {
-      Value origin = origins.find(before);
-      if (origin != before &&
-          (!taken.insert(origin).second || !isDisposable(origin, origins)))
-        use.set(BitcastOp::create(builder, before.getLoc(), use.get().getType(),
-                                  use.get()));
     }
   }
 
@@ -163,14 +178,14 @@ private:
             !layout.mayHaveGaps(type.getShape()));
   }
 
+  Block &block;
   Shapes shapes;
   Origins origins;
   HostMemory memory;
   DenseSet<Value> returned;
   SmallVector<std::pair<Value, Value>> replacements;
-  /// For each operand of the terminator, its origin before any copy is
-  /// cancelled.
-  SmallVector<Value> resultOrigins;
+  /// The results of the copies that go, and their renamings.
+  DenseSet<Value> copies;
 };
 
 } // namespace
@@ -179,9 +194,8 @@ void cancelCopies(Block &block) {
   CopyCanceller canceller(block);
   for (Operation &op : block)
     canceller.visit(op);
+  canceller.markTakenCopies();
   canceller.replaceCopies();
-  for (auto exit : block.getOps<func::ReturnOp>())
-    canceller.markReturnedCopies(exit);
   eraseDeadOps(block);
 }
 

@@ -2,7 +2,7 @@
 // several outputs.
 #pragma once
 
-#include "Shapes.h"
+#include "gpuprim/Dialect/Transforms/Shapes.h"
 
 #include "../FusedBuilder.h"
 

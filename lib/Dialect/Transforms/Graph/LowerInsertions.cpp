@@ -1,7 +1,6 @@
 // Turns concatenations and insertions into windows that a fused op writes, or
 // into fused ops that select between their pieces.
 #include "HostMemory.h"
-#include "Shapes.h"
 #include "Steps.h"
 
 #include "../Buffers/Window.h"
@@ -10,6 +9,7 @@
 
 #include "gpuprim/Dialect/IR/AffineIndex.h"
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
+#include "gpuprim/Dialect/Transforms/Shapes.h"
 
 namespace mlir::gpuprim {
 

@@ -1,7 +1,7 @@
 // Restates other ops' maps and sets over the index of one fused op.
 #pragma once
 
-#include "Shapes.h"
+#include "gpuprim/Dialect/Transforms/Shapes.h"
 
 #include "../FusedBuilder.h"
 

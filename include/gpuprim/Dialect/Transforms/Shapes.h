@@ -14,6 +14,10 @@ public:
   explicit Shapes(Block &block);
 
   OpFoldResult getExtent(Value tensor, int64_t dim) const;
+  /// For a `?` dim. Null if no op of the block touches `tensor`.
+  OpFoldResult findExtent(Value tensor, int64_t dim) const {
+    return extents.lookup({tensor, dim});
+  }
   SmallVector<OpFoldResult> getExtents(Value tensor) const;
 
   const EqualSizes &getEqualSizes() const { return equal; }

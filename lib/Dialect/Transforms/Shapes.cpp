@@ -1,7 +1,7 @@
 // The run-time shapes of the tensors that gpuprim's ops in a block touch.
-#include "Shapes.h"
+#include "gpuprim/Dialect/Transforms/Shapes.h"
 
-#include "../Extents.h"
+#include "Extents.h"
 
 #include "gpuprim/Dialect/Transforms/OwnOps.h"
 
