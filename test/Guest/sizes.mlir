@@ -21,11 +21,29 @@ func.func @column(%x: tensor<?x?xi32>) -> tensor<?xi32> {
   return %column : tensor<?xi32>
 }
 
+// The reader's sizes are not those of the block that its producer is in.
+// CHECK: [8, 20, 32]
+func.func @nested(%x: tensor<?xi32>, %wanted: i1) -> (tensor<?xi32>, tensor<?xi32>) {
+  %twice = arith.addi %x, %x : tensor<?xi32>
+  %r = scf.if %wanted -> tensor<?xi32> {
+    %sum = arith.addi %twice, %twice : tensor<?xi32>
+    scf.yield %sum : tensor<?xi32>
+  } else {
+    scf.yield %x : tensor<?xi32>
+  }
+  return %r, %twice : tensor<?xi32>, tensor<?xi32>
+}
+
 func.func @main() {
   %values = arith.constant dense<[[1, 2, 3], [4, 5, 6], [7, 8, 9]]> : tensor<3x3xi32>
   %x = tensor.cast %values : tensor<3x3xi32> to tensor<?x?xi32>
   %column = call @column(%x) : (tensor<?x?xi32>) -> tensor<?xi32>
   %any = tensor.cast %column : tensor<?xi32> to tensor<*xi32>
   call @printMemrefI32(%any) : (tensor<*xi32>) -> ()
+  %again = call @column(%x) : (tensor<?x?xi32>) -> tensor<?xi32>
+  %true = arith.constant true
+  %nested:2 = call @nested(%again, %true) : (tensor<?xi32>, i1) -> (tensor<?xi32>, tensor<?xi32>)
+  %sums = tensor.cast %nested#0 : tensor<?xi32> to tensor<*xi32>
+  call @printMemrefI32(%sums) : (tensor<*xi32>) -> ()
   return
 }

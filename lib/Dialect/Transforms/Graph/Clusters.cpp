@@ -36,7 +36,9 @@ bool Clusters::haveSameSpace(FusedOp lhs, FusedOp rhs) const {
 bool Clusters::readsInPlace(OpOperand &use) const {
   auto reader = dyn_cast<FusedOp>(use.getOwner());
   auto producer = use.get().getDefiningOp<FusedOp>();
-  return reader && producer && !getWindow(reader) &&
+  // `shapes` knows nothing of a reader in a nested block.
+  return reader && producer && reader->getBlock() == producer->getBlock() &&
+         !getWindow(reader) &&
          use.getOperandNumber() < reader.getInputs().size() &&
          reader.getMap(use.getOperandNumber()).isIdentity() &&
          haveSameSpace(reader, producer);
