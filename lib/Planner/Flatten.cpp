@@ -23,7 +23,8 @@ std::vector<Chain> listRuns(const Space &space, const Access &access) {
   Chain run;
   for (const Digit &digit : access.digits) {
     int axis = digit.coordinate.asVariable();
-    if (axis < 0 ||
+    // A diagonal has one axis in two digits, which cannot merge with itself.
+    if (axis < 0 || std::ranges::count(run, axis) != 0 ||
         (!run.empty() && !access.digits[run.size() - 1].isFollowedBy(digit)))
       break;
     run.push_back(axis);

@@ -236,3 +236,19 @@ func.func @sign_casts(%x: tensor<40xui16>) -> tensor<40xui32> {
   }
   return %r : tensor<40xui32>
 }
+
+// Large enough to be staged, with one loop in two adjacent dims.
+func.func @diagonals(%x: tensor<276x?x?xi32>) -> tensor<?x276xi32> {
+  // sizes: 64 64
+  // sizes: 37 37
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %x, %c1 : tensor<276x?x?xi32>
+  %empty = tensor.empty(%n) : tensor<?x276xi32>
+  %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (j, i, i)>, affine_map<(i, j) -> (i, j)>],
+                       iterator_types = ["parallel", "parallel"]}
+      ins(%x : tensor<276x?x?xi32>) outs(%empty : tensor<?x276xi32>) {
+  ^bb0(%element: i32, %old: i32):
+    linalg.yield %element : i32
+  } -> tensor<?x276xi32>
+  return %r : tensor<?x276xi32>
+}

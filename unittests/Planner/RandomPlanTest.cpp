@@ -4,8 +4,11 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
 #include <numeric>
 #include <random>
+#include <tuple>
 
 using namespace gpuprim;
 
@@ -13,13 +16,17 @@ namespace {
 
 class Draw {
 public:
-  explicit Draw(unsigned seed) : random(seed) {
+  /// With `isTangled`, sizes tend to repeat, equal ones are one symbol, and
+  /// inputs mix dims.
+  Draw(unsigned seed, bool isTangled) : random(seed), isTangled(isTangled) {
     int64_t room = pick({300, 300, 4000, 4000, 4000, 20000});
     shape.resize(below(5));
-    isDynamic = below(4) == 0;
+    isDynamic = below(isTangled ? 2 : 4) == 0;
     for (int64_t &extent : shape) {
       extent = std::min(room, pick({1 + below(8), 1 + below(70), 1 + below(400),
                                     8 * (1 + below(12))}));
+      if (isTangled && !extents.empty() && below(2) == 0)
+        extent = std::min(room * 4, shape[below(std::ssize(extents))]);
       room = std::max<int64_t>(room / extent, 1);
       extents.push_back(maybeSymbol(extent, 1));
     }
@@ -42,10 +49,13 @@ private:
   }
 
   IndexExpr maybeSymbol(int64_t value, int64_t lowest) {
+    if (auto known = symbolOf.find(value); isTangled && known != symbolOf.end())
+      return known->second;
     if (!isDynamic || below(2) == 0)
       return value;
     symbols.push_back(value);
-    return IndexExpr::symbol(static_cast<int>(symbols.size()) - 1, {lowest});
+    return symbolOf[value] = IndexExpr::symbol(
+               static_cast<int>(symbols.size()) - 1, {lowest});
   }
 
   Layout drawLayout(ShapeRef dims) {
@@ -142,6 +152,9 @@ private:
       }
       index.push_back(position);
     }
+    if (isTangled && !shape.empty())
+      for (int64_t count = pick({0, 1, 1, 2}); count > 0; --count)
+        tangle(dims, dimExprs, index);
     problem.inputs.push_back({.tensor = drawTensor(dims, dimExprs),
                               .index = index,
                               .isValid = isValid});
@@ -150,14 +163,51 @@ private:
     description += " if " + isValid.str();
   }
 
+  /// Replaces or adds a dim that is read at a fixed place, along a diagonal, in
+  /// steps, by a sliding window, or as a part of two reshaped dims.
+  void tangle(std::vector<int64_t> &dims, std::vector<IndexExpr> &dimExprs,
+              std::vector<IndexExpr> &index) {
+    auto place = static_cast<size_t>(below(std::ssize(dims) + 1));
+    if (place == dims.size()) {
+      dims.emplace_back();
+      dimExprs.emplace_back();
+      index.emplace_back();
+    }
+    auto first = static_cast<int>(below(std::ssize(shape)));
+    auto second = static_cast<int>(below(std::ssize(shape)));
+    IndexExpr i = Problem::getDim(first);
+    IndexExpr j = Problem::getDim(second);
+    int64_t step = pick({1, 1, 2, 3});
+    int64_t part = pick({2, 3, 4, 7, 16, 50});
+    IndexExpr joined = i * extents[second] + j;
+    const std::array<std::pair<IndexExpr, IndexExpr>, 8> choices = {{
+        {0, extents[first]},
+        {i, extents[first]},
+        {i, extents[first]},
+        {i * step, extents[first] * step},
+        {i * step + j, extents[first] * step + extents[second]},
+        {i + extents[second] - 1 - j, extents[first] + extents[second]},
+        {floorMod(joined, part), part},
+        {floorDiv(joined, part),
+         ceilDiv(extents[first] * extents[second], part)},
+    }};
+    std::tie(index[place], dimExprs[place]) =
+        choices[below(std::ssize(choices))];
+    dims[place] = evaluate(dimExprs[place], [&](const Atom &symbol) {
+      return symbols[symbol.id];
+    });
+  }
+
   std::mt19937 random;
+  bool isTangled;
+  std::map<int64_t, IndexExpr> symbolOf;
   bool isDynamic = false;
   std::vector<int64_t> shape;
   std::vector<IndexExpr> extents;
 };
 
-void checkDraw(int seed) {
-  Draw draw(seed);
+void checkDraw(int seed, bool isTangled = false) {
+  Draw draw(seed, isTangled);
   Target target = *findTarget(draw.below(2) == 0 ? "sm_90" : "xe-hpc");
   // One compute unit makes a small problem get the plan of a large one.
   if (draw.below(4) != 0)
@@ -178,11 +228,19 @@ void checkDraw(int seed) {
                       << plans->back().explanation;
 }
 
-TEST(RandomPlan, MovesEveryElementOnce) {
+int countDraws() {
   const char *wanted = std::getenv("GPUPRIM_DRAWS");
-  int draws = wanted ? std::stoi(wanted) : 400;
-  for (int seed = 0; seed < draws; ++seed)
+  return wanted ? std::stoi(wanted) : 400;
+}
+
+TEST(RandomPlan, MovesEveryElementOnce) {
+  for (int seed = 0; seed < countDraws(); ++seed)
     checkDraw(seed);
+}
+
+TEST(RandomPlan, TakesTangledSizesAndDims) {
+  for (int seed = 0; seed < countDraws() / 2; ++seed)
+    checkDraw(seed, /*isTangled=*/true);
 }
 
 TEST(RandomPlan, GuardsAShiftedInputWithLittleSlm) { checkDraw(616); }
