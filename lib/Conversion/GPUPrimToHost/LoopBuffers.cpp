@@ -16,11 +16,17 @@ namespace mlir::gpuprim {
 
 namespace {
 
+/// Whether `body` receives `tensor`, or sees it from outside.
+bool comesInto(Block &body, Value tensor) {
+  return tensor.getParentRegion()->isProperAncestor(body.getParent()) ||
+         (isa<BlockArgument>(tensor) && tensor.getParentBlock() == &body);
+}
+
 /// The tensors in whose buffers a yielded one may lie.
 class BufferSources {
 public:
-  /// Looks no further than runs, and the tensors that a loop has `carried` in.
-  BufferSources(Value tensor, ValueRange carried, const Runs &runs,
+  /// Looks no further than runs, and what comes into the loop's `body`.
+  BufferSources(Value tensor, Block &body, const Runs &runs,
                 SymbolTableCollection &symbols)
       : symbols(symbols) {
     reached.insert(runs.getSource(tensor));
@@ -28,8 +34,7 @@ public:
     for (size_t next = 0; next != reached.size();) {
       Value each = reached[next++];
       SmallVector<Value> donors;
-      if (!runs.find(each.getDefiningOp()) &&
-          !llvm::is_contained(carried, each))
+      if (!runs.find(each.getDefiningOp()) && !comesInto(body, each))
         donors = getDonors(each);
       if (donors.empty())
         ends.push_back(each);
@@ -126,26 +131,26 @@ Keeps findCopies(Iteration iteration, const Runs &runs,
     if (index >= iteration.carried.size())
       return Keeps::No;
     Value incoming = iteration.carried[index];
-    BufferSources sources(tensor, iteration.carried, runs, symbols);
+    Block &body = *incoming.getParentBlock();
+    BufferSources sources(tensor, body, runs, symbols);
     bool comesFromRun = false;
-    bool comesFromElsewhere = false;
     for (Value source : sources.get()) {
       if (source == incoming)
         continue;
-      if (llvm::is_contained(iteration.carried, source))
+      if (comesInto(body, source))
         return Keeps::No;
       if (runs.find(source.getDefiningOp()))
         comesFromRun = true;
       else if (isOpaque(source))
         verdict = Keeps::Unknown;
       else
-        comesFromElsewhere = true;
+        return Keeps::No;
     }
     if (comesFromRun && isa<RankedTensorType>(tensor.getType()) &&
         tensor.getType() == incoming.getType() &&
         haveSameShape(tensor, incoming))
       copies.emplace_back(&use, incoming);
-    else if (comesFromRun || comesFromElsewhere)
+    else if (comesFromRun)
       return Keeps::No;
   }
   return verdict;
