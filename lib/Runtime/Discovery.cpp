@@ -84,10 +84,11 @@ DeviceList listDevices() {
   for (const BackEnd &backEnd : backEnds) {
     Discovery discovery = discover(backEnd);
     // A passing fault would give the devices other names than opening knows.
-    if (Discovery again =
-            discovery.notes.empty() ? Discovery() : discover(backEnd);
-        again.devices.size() > discovery.devices.size())
-      discovery = std::move(again);
+    if (!discovery.notes.empty()) {
+      Discovery again = discover(backEnd);
+      if (again.devices.size() > discovery.devices.size())
+        discovery = std::move(again);
+    }
     for (FoundDevice &device : discovery.devices)
       list.devices.push_back(std::move(device.info));
     for (Error &note : discovery.notes)

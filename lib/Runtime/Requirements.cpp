@@ -43,10 +43,8 @@ Status checkCapabilities(const bundle::KernelT &kernel,
 
 Status checkGroups(const bundle::KernelT &kernel, int64_t groups,
                    int64_t deviceLimit) {
-  int64_t limit = std::numeric_limits<int32_t>::max();
-  // Intel's GPUs count work-items in 32 bits, whatever their driver advertises.
-  if (kernel.format == bundle::KernelFormat::Spirv)
-    limit = std::numeric_limits<uint32_t>::max() / kernel.groupSize;
+  int64_t limit = bundle::getGroupLimit(
+      kernel.format == bundle::KernelFormat::Spirv, kernel.groupSize);
   if (deviceLimit != 0)
     limit = std::min(limit, deviceLimit);
   if (groups > limit)

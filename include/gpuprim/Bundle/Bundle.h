@@ -5,6 +5,7 @@
 #include "gpuprim/Bundle/Bundle_generated.h"
 #include "gpuprim/Support/Result.h"
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,12 @@ constexpr uint32_t formatVersion = 1;
 
 constexpr size_t getSize(ArgumentKind kind) {
   return kind == ArgumentKind::I32 ? 4 : 8;
+}
+
+/// The most work-groups of one launch. Intel's GPUs count work-items in 32
+/// bits, whatever their driver advertises, and would skip some in silence.
+constexpr int64_t getGroupLimit(bool isSpirv, int64_t groupSize) {
+  return isSpirv ? UINT32_MAX / groupSize : INT32_MAX;
 }
 
 Status verify(const KernelT &kernel);

@@ -140,11 +140,9 @@ private:
         cast.erase();
   }
 
-  /// Intel's GPUs count work-items in 32 bits, and would skip some in silence.
   void checkGroups(Value groups, const KernelInfo &kernel) {
-    int64_t limit = kernel.format == ::gpuprim::KernelFormat::SPIRV
-                        ? UINT32_MAX / kernel.groupSize
-                        : INT32_MAX;
+    int64_t limit = ::gpuprim::bundle::getGroupLimit(
+        kernel.format == ::gpuprim::KernelFormat::SPIRV, kernel.groupSize);
     Value fits = builder.createOrFold<arith::CmpIOp>(
         arith::CmpIPredicate::sle, groups,
         arith::ConstantIndexOp::create(builder, limit));

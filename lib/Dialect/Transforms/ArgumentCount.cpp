@@ -5,12 +5,17 @@
 
 namespace mlir::gpuprim {
 
+static size_t countUnknowns(ArrayRef<int64_t> strides,
+                            std::optional<int64_t> offset) {
+  return llvm::count(strides, ShapedType::kDynamic) +
+         (offset == ShapedType::kDynamic ? 1 : 0);
+}
+
 void ArgumentCount::addBuffer(Type tensor) {
   ++count;
   Attribute encoding = cast<RankedTensorType>(tensor).getEncoding();
   if (auto layout = dyn_cast_if_present<LayoutAttr>(encoding))
-    count += llvm::count(layout.getStrides(), ShapedType::kDynamic) +
-             (layout.getOffset() == ShapedType::kDynamic ? 1 : 0);
+    count += countUnknowns(layout.getStrides(), layout.getOffset());
 }
 
 void ArgumentCount::addBuffer(Value tensor) {
@@ -19,8 +24,7 @@ void ArgumentCount::addBuffer(Value tensor) {
   auto type = load ? dyn_cast<MemRefType>(load.getBuffer().getType()) : nullptr;
   if (auto layout =
           type ? dyn_cast<StridedLayoutAttr>(type.getLayout()) : nullptr)
-    count += llvm::count(layout.getStrides(), ShapedType::kDynamic) +
-             (layout.getOffset() == ShapedType::kDynamic ? 1 : 0);
+    count += countUnknowns(layout.getStrides(), layout.getOffset());
 }
 
 void ArgumentCount::add(Value tensor, const Shapes &shapes) {

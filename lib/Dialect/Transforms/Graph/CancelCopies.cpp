@@ -70,10 +70,10 @@ bool isDisposable(Value tensor, Block &block, const Origins &origins) {
     return false;
   if (Operation *producer = tensor.getDefiningOp())
     return isa<tensor::EmptyOp>(producer) || isKernelOp(producer);
-  auto function = dyn_cast<func::FuncOp>(block.getParentOp());
-  return function && block.isEntryBlock() &&
-         function.getArgAttr(cast<BlockArgument>(tensor).getArgNumber(),
-                             tiedAttrName);
+  return isParameter(tensor) &&
+         cast<func::FuncOp>(block.getParentOp())
+             .getArgAttr(cast<BlockArgument>(tensor).getArgNumber(),
+                         tiedAttrName);
 }
 
 class CopyCanceller {
