@@ -14,9 +14,8 @@ namespace {
 
 SmallVector<Type> getPartTypes(RankedTensorType type, Type bytes) {
   Layout layout = getLayout(type);
-  size_t unknowns = type.getNumDynamicDims() +
-                    llvm::count_if(layout.strides, ShapedType::isDynamic) +
-                    (layout.offset == ShapedType::kDynamic ? 1 : 0);
+  size_t unknowns =
+      type.getNumDynamicDims() + countUnknowns(layout.strides, layout.offset);
   SmallVector<Type> types = {bytes};
   types.append(unknowns, IndexType::get(type.getContext()));
   return types;

@@ -1,15 +1,11 @@
 // Counts what one tensor adds to a kernel's arguments.
 #include "ArgumentCount.h"
 
+#include "gpuprim/Dialect/IR/TensorTypes.h"
+
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 
 namespace mlir::gpuprim {
-
-static size_t countUnknowns(ArrayRef<int64_t> strides,
-                            std::optional<int64_t> offset) {
-  return llvm::count(strides, ShapedType::kDynamic) +
-         (offset == ShapedType::kDynamic ? 1 : 0);
-}
 
 void ArgumentCount::addBuffer(Type tensor) {
   ++count;

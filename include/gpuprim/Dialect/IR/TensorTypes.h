@@ -34,6 +34,13 @@ const Layout &getLayout(LayoutAttr attr);
 /// Row-major for a tensor with no encoding.
 Layout getLayout(RankedTensorType type);
 
+/// How many of a layout's strides and offset are known only at run time.
+inline size_t countUnknowns(ArrayRef<int64_t> strides,
+                            std::optional<int64_t> offset) {
+  return llvm::count(strides, ShapedType::kDynamic) +
+         (offset == ShapedType::kDynamic ? 1 : 0);
+}
+
 /// A tensor type in `layout`. A row-major one gets no encoding.
 RankedTensorType getTensorType(ArrayRef<int64_t> shape, Type elementType,
                                const Layout &layout);
