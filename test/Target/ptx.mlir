@@ -6,7 +6,8 @@
 // CHECK: .entry gpuprim_everything(
 // CHECK: .maxntid 64, 1, 1
 // CHECK: .shared .align 16 .b8 {{.*}}[1040]
-// CHECK: ld.global.nc.v{{4.b32|2.b64}}
+// The driver could move an `ld.global.nc` past the barrier.
+// CHECK: ld.global.v{{4.b32|2.b64}}
 // CHECK: st.shared.v{{4.b32|2.b64}}
 // CHECK: bar.sync 0
 // CHECK-DAG: shfl.sync.bfly.b32

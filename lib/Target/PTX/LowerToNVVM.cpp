@@ -102,8 +102,8 @@ private:
     builder.setLoc(op->getLoc());
     TypeSwitch<Operation *>(op)
         .Case<LoadOp, StoreOp, gpu::ThreadIdOp, gpu::BlockIdOp, gpu::BarrierOp,
-              gpu::ShuffleOp, math::AbsFOp, math::Exp2Op, math::RsqrtOp,
-              arith::DivFOp, vector::BitCastOp>(
+              gpu::ShuffleOp, math::AbsFOp, math::CopySignOp, math::Exp2Op,
+              math::RsqrtOp, arith::DivFOp, vector::BitCastOp>(
             [&](auto known) { lowerOp(known); })
         .Case<arith::SIToFPOp, arith::UIToFPOp>(
             [&](auto) { lowerSmallIntegerToFloat(op); });
@@ -131,12 +131,20 @@ private:
                                offset, LLVM::GEPNoWrapFlags::inbounds);
   }
 
+  static bool precedesBarrier(Operation *op) {
+    return llvm::any_of(
+        llvm::make_range(op->getIterator(), op->getBlock()->end()),
+        llvm::IsaPred<gpu::BarrierOp>);
+  }
+
   void lowerOp(LoadOp load) {
     auto lowered = LLVM::LoadOp::create(builder, load.getType(),
                                         getAddress(load), load.getAlignment());
-    // This selects `ld.global.nc`.
+    // This selects `ld.global.nc`, which the driver may put off until after a
+    // barrier. The work-group would then wait for memory twice.
     if (auto buffer = dyn_cast<BlockArgument>(load.getMemoryMutable().get()))
-      lowered.setInvariant(info.arguments[buffer.getArgNumber()].readonly);
+      lowered.setInvariant(info.arguments[buffer.getArgNumber()].readonly &&
+                           !precedesBarrier(load));
     replace(load, lowered);
   }
 
@@ -249,6 +257,24 @@ private:
       lanes.push_back(callOnLanes(
           intrinsic, vector::ExtractOp::create(builder, operand, lane)));
     return vector::FromElementsOp::create(builder, vector, lanes);
+  }
+
+  /// LLVM would take the sign of a widened f16 from its 16 bits, in four
+  /// instructions.
+  void lowerOp(math::CopySignOp copy) {
+    if (!getElementTypeOrSelf(copy).isF32())
+      return;
+    Type words = withElementType(copy.getType(), builder.getI32Type());
+    auto keep = [&](Value number, APInt mask) -> Value {
+      return arith::AndIOp::create(
+          builder, arith::BitcastOp::create(builder, words, number),
+          createScalarOrSplatConstant(builder, copy.getLoc(), words, mask));
+    };
+    Value magnitude = keep(copy.getLhs(), APInt::getSignedMaxValue(32));
+    Value sign = keep(copy.getRhs(), APInt::getSignMask(32));
+    replace(copy, arith::BitcastOp::create(
+                      builder, copy.getType(),
+                      arith::OrIOp::create(builder, magnitude, sign)));
   }
 
   /// LLVM would mask the bits of a widened bf16, though an operand's magnitude
