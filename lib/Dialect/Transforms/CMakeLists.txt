@@ -25,6 +25,7 @@ gpuprim_add_library(GPUPrimTransforms
   Graph/InlineProducers.cpp
   Graph/InlineTables.cpp
   Graph/JoinReductions.cpp
+  Graph/KeepLayouts.cpp
   Graph/LowerInsertions.cpp
   Graph/MapComposer.cpp
   Graph/MergedDomain.cpp

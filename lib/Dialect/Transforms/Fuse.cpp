@@ -62,6 +62,7 @@ struct FusePass : impl::FuseBase<FusePass> {
         foldSizes(block);
         foldKeys(block);
       } else if (step == "cancel-copies") {
+        keepLayouts(block);
         cancelCopies(block, writableArguments);
       } else if (step == "lower-insertions") {
         if (failed(lowerInsertions(block, writableArguments

@@ -17,8 +17,6 @@
 
 namespace mlir::gpuprim {
 
-namespace {
-
 bool isPlainCopy(FusedOp op) {
   return op.isPointwise() && op.getBody()->getOps<cf::AssertOp>().empty() &&
          op.getInputs().size() == 1 && op.getNumResults() == 1 &&
@@ -26,6 +24,8 @@ bool isPlainCopy(FusedOp op) {
          op.getBody()->getTerminator()->getOperand(0) ==
              op.getBody()->getArgument(0);
 }
+
+namespace {
 
 /// For a copy between types that `holdSameElements`.
 bool keepsAddresses(FusedOp copy) {

@@ -2,6 +2,8 @@
 // time linear in its size.
 #pragma once
 
+#include "gpuprim/Dialect/IR/FusedOps.h"
+
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::gpuprim {
@@ -29,6 +31,13 @@ DenseSet<Operation *> chooseWindows(Block &block,
 
 /// Makes `op` a window, written by a new copy of its source.
 void addWindowWriter(tensor::InsertSliceOp op);
+
+/// Whether `op` only moves elements of its one input.
+bool isPlainCopy(FusedOp op);
+
+/// Gives a copy that is only scattered into and copied back the layout of its
+/// source, so that `cancelCopies` can remove both.
+void keepLayouts(Block &block);
 
 /// Replaces each fused op that leaves every byte where it is by a renaming.
 /// With `writableArguments`, an update may overwrite an argument.
