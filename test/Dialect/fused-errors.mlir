@@ -209,6 +209,24 @@ func.func @narrow_reduction(%x: tensor<4x6xi32>, %out: tensor<4xi32>) {
 
 // -----
 
+func.func @summary_with_no_label(%x: tensor<4x6xf32>, %out: tensor<4xf32>) {
+  gpuprim.fused ins(%x : tensor<4x6xf32>) outs(%out : tensor<4xf32>)
+      domain [4, 6] writes [[[0]]] over [1] maps [affine_map<(i, j) -> (i, j)>] {
+  ^bb0(%v: f32):
+    %zero = arith.constant 0.0 : f32
+    // expected-error @+1 {{with a float and an integer}}
+    %s = gpuprim.reduce %v init(%zero) : (f32) -> f32
+        attributes {summary = "first_largest"} {
+    ^bb0(%a: f32, %b: f32):
+      gpuprim.yield %a : f32
+    }
+    gpuprim.yield %s : f32
+  } -> tensor<4xf32>
+  return
+}
+
+// -----
+
 func.func @no_gather(%x: tensor<4x6xi32>, %out: tensor<4x6xi32>) {
   // expected-error @+1 {{input 0 must be used by exactly one gpuprim.gather}}
   gpuprim.fused ins(%x : tensor<4x6xi32>) outs(%out : tensor<4x6xi32>)

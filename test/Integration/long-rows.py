@@ -78,7 +78,7 @@ def test_softmax():
     same(program.run(x), actual)
 
 
-def shifted_sum(shape, init, combiner, shift, term):
+def shifted_sum(shape, init, combiner, shift, term, result="%sum"):
     """Sums `term` of %d, which is %value less `shift` of a first reduction."""
     x, y = tensor(shape), tensor(shape[:1])
     extent = "%n" if shape[1] == "?" else shape[1]
@@ -99,7 +99,10 @@ def shifted_sum(shape, init, combiner, shift, term):
           %d = arith.subf %value, %shift : f32
           %term = {term} : f32
           %sum = gpuprim.reduce %term init(%zero) : {SUM}
-          gpuprim.yield %sum : f32
+          // This is 0, and keeps the second sum alive.
+          %nothing = arith.minnumf %sum, %zero : f32
+          %total = arith.addf {result}, %nothing : f32
+          gpuprim.yield %total : f32
         }} -> {y}
         return %r : {y}
       }}""")
@@ -120,6 +123,19 @@ def test_squares_about_the_mean_take_one_pass():
     program = shifted_sum((6, "?"), *terms)
     np.testing.assert_allclose(program.run(x), expected, 1e-6)
     same(program.run(x[:, :0]), np.zeros(6, np.float32))
+
+
+def test_the_sum_comes_from_the_summary_of_squares():
+    x = RANDOM.normal(5, 1, (7, 200003)).astype(np.float32)
+    x[1, 777], x[2, -1], x[3, 0], x[4] = np.inf, -np.inf, np.nan, 3
+    x[5, [9, 150000]] = np.inf, -np.inf
+    x[6, 1] = 3e38
+    with np.errstate(invalid="ignore"):
+        expected = x.astype(np.float64).sum(1)
+    terms = "0.0", SUM, "arith.divf %first, %count", "arith.mulf %d, %d"
+    program = shifted_sum((7, 200003), *terms, result="%first")
+    assert program.launches == 2
+    np.testing.assert_allclose(program.run(x), expected, 1e-6)
 
 
 def test_exponentials_below_the_maximum_take_one_pass():

@@ -2,6 +2,7 @@
 // alone.
 #include "Division.h"
 
+#include "Functions.h"
 #include "Quotients.h"
 #include "Ranges.h"
 
@@ -203,7 +204,8 @@ private:
 SmallVector<arith::DivFOp> findDivisions(Region &body) {
   SmallVector<arith::DivFOp> divisions;
   body.walk([&](arith::DivFOp divide) {
-    if (getElementTypeOrSelf(divide).isF32())
+    if (getElementTypeOrSelf(divide).isF32() &&
+        getAccuracy(divide) == Accuracy::Full)
       divisions.push_back(divide);
   });
   return divisions;

@@ -186,7 +186,9 @@ Expr exp(Expr x, Accuracy accuracy) {
   return squareOfExp2(half, error);
 }
 
-Expr exp2(Expr x) {
+Expr exp2(Expr x, Accuracy accuracy) {
+  if (accuracy == Accuracy::Estimate)
+    return estimateExp2(x);
   Expr isTiny = x < -100;
   Expr power = estimateExp2(select(isTiny, x + 64, x));
   return select(isTiny, power * 0x1p-64, power);

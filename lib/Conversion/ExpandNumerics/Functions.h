@@ -17,7 +17,8 @@ enum class Accuracy : uint8_t { Full, Estimate };
 Accuracy getAccuracy(Operation *op);
 
 Expr exp(Expr x, Accuracy accuracy = Accuracy::Full);
-Expr exp2(Expr x);
+/// An estimate also flushes subnormal results.
+Expr exp2(Expr x, Accuracy accuracy = Accuracy::Full);
 Expr expm1(Expr x);
 Expr log(Expr x);
 Expr log2(Expr x);

@@ -98,7 +98,7 @@ Expansion expandAtAnyWidth(Operation *op, ArrayRef<Expr> operands) {
 Expansion expandF32(Operation *op, Expr x, Expr y) {
   return Switch(op)
       .Case([&](math::ExpOp) { return exp(x, getAccuracy(op)); })
-      .Case([&](math::Exp2Op) { return exp2(x); })
+      .Case([&](math::Exp2Op) { return exp2(x, getAccuracy(op)); })
       .Case([&](math::ExpM1Op) { return expm1(x); })
       .Case([&](math::LogOp) { return log(x); })
       .Case([&](math::Log2Op) { return log2(x); })
@@ -122,6 +122,11 @@ Expansion expandF32(Operation *op, Expr x, Expr y) {
       .Case([&](math::AtanhOp) { return atanh(x); })
       .Case([&](math::CbrtOp) { return cbrt(x); })
       .Case([&](math::ErfcOp) { return erfc(x); })
+      .Case([&](arith::DivFOp) -> Expansion {
+        if (getAccuracy(op) == Accuracy::Full)
+          return std::nullopt;
+        return x * estimateReciprocal(y);
+      })
       .Case([&](arith::RemFOp) { return fmod(x, y); })
       .Default(std::nullopt);
 }

@@ -331,6 +331,15 @@ LogicalResult FusedOp::verifyRegions() {
   return verifyLeads(*this);
 }
 
+static bool fitsSummary(StringRef kind, TypeRange types) {
+  if (types.size() != (kind == "squares" ? 4 : 2) || !isa<FloatType>(types[0]))
+    return false;
+  if (kind == "first_largest")
+    return isa<IntegerType>(types[1]);
+  return (kind == "squares" || kind == "exponentials") &&
+         llvm::all_equal(types);
+}
+
 LogicalResult ReduceOp::verifyRegions() {
   if (getInits().empty())
     return emitOpError("needs at least one result");
@@ -355,12 +364,10 @@ LogicalResult ReduceOp::verifyRegions() {
        !llvm::all_of(getResultTypes(), isWide)))
     return emitOpError("unless it is ordered, its values and results must have "
                        "the same types, which are i32, i64, f32 or f64");
-  if (std::optional<StringRef> summary = getSummary();
-      summary && (getOrdered() || !llvm::all_equal(getResultTypes()) ||
-                  !isa<FloatType>(getType(0)) ||
-                  !((*summary == "squares" && getNumResults() == 4) ||
-                    (*summary == "exponentials" && getNumResults() == 2))))
-    return emitOpError("a summary is of \"squares\", with 4 floats, or of "
-                       "\"exponentials\", with 2, and is not ordered");
+  if (getSummary() &&
+      (getOrdered() || !fitsSummary(*getSummary(), getResultTypes())))
+    return emitOpError("a summary is of \"squares\", with 4 floats, of "
+                       "\"exponentials\", with 2, or of \"first_largest\", "
+                       "with a float and an integer, and is not ordered");
   return success();
 }

@@ -1,9 +1,15 @@
 // The formulas that merge summaries.
 #include "gpuprim/Dialect/Utils/Summaries.h"
 
+#include "gpuprim/Dialect/IR/KernelOps.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
+
+#include <numbers>
 
 namespace mlir::gpuprim {
 
@@ -26,38 +32,65 @@ public:
 
   Summary mergeSquares(ArrayRef<Summary> parts) {
     Value count = sum(parts, [](const Summary &part) { return part[0]; });
-    Value total = sum(
-        parts, [&](const Summary &part) { return multiply(part[0], part[1]); });
+    SmallVector<Product> totals;
+    for (const Summary &part : parts)
+      totals.emplace_back(part[0], part[1]);
     // Any pivot near the mean will do, so this need not be an exact quotient.
-    Value root = math::RsqrtOp::create(
-        builder, apply<arith::MaxNumFOp>(count, getNumber(1)));
-    Value pivot = multiply(total, multiply(root, root));
-    auto moved = llvm::map_to_vector(
-        parts, [&](const Summary &part) { return moveSquares(part, pivot); });
+    Value pivot = estimate<arith::DivFOp>(
+        sumProducts(totals), apply<arith::MaxNumFOp>(count, getNumber(1)));
+    SmallVector<Summary> linears;
+    SmallVector<Product> growths;
+    for (const Summary &part : parts) {
+      auto [linear, growth] = moveSquares(part, pivot);
+      linears.push_back({linear});
+      growths.push_back(growth);
+    }
     return {count, pivot,
-            sum(moved, [](const Summary &part) { return part[2]; }),
-            sum(moved, [](const Summary &part) { return part[3]; })};
+            sum(linears, [](const Summary &part) { return part[0]; }),
+            add(sum(parts, [](const Summary &part) { return part[3]; }),
+                sumProducts(growths))};
   }
 
-  Summary moveSquares(ValueRange part, Value pivot) {
-    Value gap = apply<arith::SubFOp>(part[1], pivot);
-    Value linear = add(part[2], multiply(part[0], gap));
-    return {part[0], pivot, linear,
-            add(part[3], multiply(gap, add(part[2], linear)))};
+  /// An infinite point makes the pivot infinite, and the distances NaN.
+  Value getSum(ValueRange squares) {
+    Value rest = arith::SelectOp::create(builder, isFinite(squares[2]),
+                                         squares[2], getNumber(-0.0));
+    return math::FmaOp::create(builder, squares[0], squares[1], rest);
+  }
+
+  Value getSquaresAbout(ValueRange part, Value pivot) {
+    return multiplyAdd(moveSquares(part, pivot).second, part[3]);
   }
 
   Summary mergeExponentials(ArrayRef<Summary> parts) {
     Value largest = reduce<arith::MaximumFOp>(
         parts, [](const Summary &part) { return part[0]; });
     // Points that are all minus infinity must add 0 to their row, and not NaN.
-    Value isFinite = arith::CmpFOp::create(
-        builder, arith::CmpFPredicate::OLT,
-        math::AbsFOp::create(builder, largest), getNumber(kInfinity));
-    Value pivot =
-        arith::SelectOp::create(builder, isFinite, largest, getNumber(0));
-    return {largest, sum(parts, [&](const Summary &part) {
-              return moveExponentials(part, pivot);
-            })};
+    Value pivot = arith::SelectOp::create(builder, isFinite(largest), largest,
+                                          getNumber(0));
+    SmallVector<Product> terms;
+    for (const Summary &part : parts)
+      terms.emplace_back(part[1],
+                         estimateExp(apply<arith::SubFOp>(part[0], pivot)));
+    return {largest, sumProducts(terms)};
+  }
+
+  Summary mergeFirstLargest(ArrayRef<Summary> parts) {
+    Value largest = reduce<arith::MaximumFOp>(
+        parts, [](const Summary &part) { return part[0]; });
+    Type labels = parts.front()[1].getType();
+    Value none = createScalarOrSplatConstant(
+        builder, builder.getLoc(), labels,
+        APInt::getSignedMaxValue(
+            getElementTypeOrSelf(labels).getIntOrFloatBitWidth()));
+    auto labelIfLargest = [&](const Summary &part) -> Value {
+      using enum arith::CmpFPredicate;
+      Value isLargest = apply<arith::OrIOp>(
+          arith::CmpFOp::create(builder, OEQ, part[0], largest),
+          arith::CmpFOp::create(builder, UNO, part[0], part[0]));
+      return arith::SelectOp::create(builder, isLargest, part[1], none);
+    };
+    return {largest, reduce<arith::MinSIOp>(parts, labelIfLargest)};
   }
 
   Value moveExponentials(ValueRange part, Value pivot) {
@@ -67,10 +100,58 @@ public:
 
 private:
   using Term = function_ref<Value(const Summary &)>;
+  using Product = std::pair<Value, Value>;
+
+  /// The new sum of distances, and what the sum of squares gains.
+  std::pair<Value, Product> moveSquares(ValueRange part, Value pivot) {
+    Value gap = apply<arith::SubFOp>(part[1], pivot);
+    Value linear = multiplyAdd({part[0], gap}, part[2]);
+    return {linear, {gap, add(part[2], linear)}};
+  }
+
+  /// It errs by about as much as the rounding of `t` does, and what it flushes
+  /// is nothing beside a sum's largest term, which is 1.
+  Value estimateExp(Value t) {
+    if (!getElementTypeOrSelf(type).isF32())
+      return math::ExpOp::create(builder, t);
+    return estimate<math::Exp2Op>(multiply(t, getNumber(std::numbers::log2e)));
+  }
+
+  template <typename Op, typename... Values>
+  Value estimate(Values... operands) {
+    Op op = Op::create(builder, operands...);
+    op->setAttr(kernel_attr::estimate, builder.getUnitAttr());
+    return op;
+  }
+
+  Value multiplyAdd(Product product, Value term) {
+    auto [lhs, rhs] = product;
+    if (matchPattern(lhs, m_OneFloat()) || matchPattern(term, m_NegZeroFloat()))
+      return add(multiply(lhs, rhs), term);
+    return math::FmaOp::create(builder, lhs, rhs, term);
+  }
+
+  /// A tree, with short chains of multiply-adds for its leaves.
+  Value sumProducts(ArrayRef<Product> products) {
+    constexpr size_t longestChain = 8;
+    if (products.size() > longestChain) {
+      Value front = sumProducts(products.take_front(products.size() / 2));
+      return add(front, sumProducts(products.drop_front(products.size() / 2)));
+    }
+    Value total = getNumber(-0.0);
+    for (Product product : products)
+      total = multiplyAdd(product, total);
+    return total;
+  }
 
   template <typename Op>
   Value apply(Value lhs, Value rhs) {
     return builder.createOrFold<Op>(lhs, rhs);
+  }
+  Value isFinite(Value x) {
+    return arith::CmpFOp::create(builder, arith::CmpFPredicate::OLT,
+                                 math::AbsFOp::create(builder, x),
+                                 getNumber(kInfinity));
   }
   Value add(Value lhs, Value rhs) { return apply<arith::AddFOp>(lhs, rhs); }
   Value multiply(Value lhs, Value rhs) {
@@ -115,8 +196,14 @@ Summary summarizeNothing(ImplicitLocOpBuilder &builder, StringRef kind,
 Summary mergeSummaries(ImplicitLocOpBuilder &builder, StringRef kind,
                        ArrayRef<Summary> parts) {
   SummaryArithmetic arithmetic(builder, parts.front().front().getType());
+  if (kind == kFirstLargest)
+    return arithmetic.mergeFirstLargest(parts);
   return kind == kExponentials ? arithmetic.mergeExponentials(parts)
                                : arithmetic.mergeSquares(parts);
+}
+
+Value getPlainSum(ImplicitLocOpBuilder &builder, ValueRange squares) {
+  return SummaryArithmetic(builder, squares.front().getType()).getSum(squares);
 }
 
 Value getShiftedSum(ImplicitLocOpBuilder &builder, StringRef kind,
@@ -125,7 +212,7 @@ Value getShiftedSum(ImplicitLocOpBuilder &builder, StringRef kind,
   if (kind == kExponentials)
     return arithmetic.moveExponentials(summary, shift);
   // Rounding may leave a little less than nothing.
-  Value squares = arithmetic.moveSquares(summary, shift)[3];
+  Value squares = arithmetic.getSquaresAbout(summary, shift);
   return arith::MaximumFOp::create(builder, squares, arithmetic.getNumber(0));
 }
 

@@ -169,6 +169,7 @@ class Body(Block):
         elements: Sequence[Element],
         identities: Sequence[Operand],
         combine: Combiner,
+        summary: str = "",
     ) -> list[Element]:
         """`combine` must be associative and commutative, on 32 or 64 bits."""
         pairs = zip(elements, identities, strict=True)
@@ -182,9 +183,10 @@ class Body(Block):
         results = [self.declare(each.dtype) for each in elements]
         types = ", ".join(each.type for each in elements)
         arguments = ", ".join(f"{each.name}: {each.type}" for each in left + right)
+        attributes = summary and f'attributes {{summary = "{summary}"}} '
         self.lines += [
             f"{_join(results)} = gpuprim.reduce {_join(elements)} init({_join(inits)})"
-            f" : ({types}) -> {types} {{",
+            f" : ({types}) -> {types} {attributes}{{",
             f"^bb0({arguments}):",
             *region.lines,
             f"gpuprim.yield {_join(combined)} : {types} }}",

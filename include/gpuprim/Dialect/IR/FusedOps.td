@@ -194,7 +194,9 @@ def GPUPrim_ReduceOp : GPUPrim_Op<"reduce", [Pure, IsolatedFromAbove,
 
     Fusion sets `summary` to `"squares"` or `"exponentials"` on the reductions
     that it makes for long rows. A kernel then combines many points at once by
-    the formula that the region has for two.
+    the formula that the region has for two. An argmax may say
+    `"first_largest"`, if its region gives the `maximumf` of a float, and the
+    least signed label among the points that equal it or are NaN.
 
     ```mlir
     %sum = gpuprim.reduce %x init(%minus_zero) : (f32) -> f32 {

@@ -29,7 +29,8 @@ inline constexpr StringLiteral readonly = "gpuprim.readonly";
 /// On an op that gives integers: the least and the greatest, as an i64 array.
 inline constexpr StringLiteral range = "gpuprim.range";
 /// On `math.exp` or `math.powf`, as a unit: a result e^t may err by about |t|
-/// ulp more.
+/// ulp more. On `math.exp2`: a subnormal result may be 0. On `arith.divf`: the
+/// divisor and its reciprocal are normal, and the quotient may err by 3 ulp.
 inline constexpr StringLiteral estimate = "gpuprim.estimate";
 
 } // namespace mlir::gpuprim::kernel_attr

@@ -19,7 +19,10 @@ constexpr double kBusyGroups = 2;
 constexpr double kWantedGroups = 8;
 /// What one work-group reads in the time that another launch takes.
 constexpr double kGroupBytesPerLaunch = 192 << 10;
-constexpr int64_t kLeastChunkBytes = 16 << 10;
+constexpr double kLeastChunkBytes = 16 << 10;
+/// Combining all chunks' results takes a pass over a chunk's points. In a
+/// longer chunk, that costs more than a launch.
+constexpr double kMostRecombinedBytes = 128 << 10;
 /// A chunk's results are stored and read again, so they must be far fewer.
 constexpr int64_t kLeastBytesPerPartial = 24;
 /// A work-group takes so many bytes of rows that lie side by side.
@@ -140,6 +143,17 @@ bool isLongDim(FusedOp op, const RowSplit &split, int64_t dim) {
          !llvm::is_contained(split.innerDims, dim);
 }
 
+/// Chunks that end with the row need no test for each point, and all take the
+/// same time. Returns `steps` unless a few chunks less will do.
+int64_t findEvenSteps(int64_t blocks, int64_t steps) {
+  int64_t wanted = llvm::divideCeilSigned(blocks, steps);
+  for (int64_t chunks = wanted; chunks > 1 && 4 * chunks >= 3 * wanted;
+       --chunks)
+    if (blocks % chunks == 0)
+      return blocks / chunks;
+  return steps;
+}
+
 } // namespace
 
 RowMeasure measureRows(FusedOp op, int64_t computeUnits) {
@@ -189,8 +203,14 @@ RowMeasure measureRows(FusedOp op, int64_t computeUnits) {
   // One work-group has to read a whole strip of each chunk's results.
   split.maxChunks = std::llround(
       split.areColumns ? std::min(chunks, kBusyGroups * units) : chunks);
+  // A small op waits for its slowest work-group, so it takes all units it can.
+  double chunkBytes = kLeastChunkBytes;
+  if (!row.isDynamic && !apart.isDynamic && !beside.isDynamic)
+    chunkBytes = std::clamp(groups * groupBytes / units, kLeastChunkBytes / 8,
+                            chunkBytes);
+  split.mostRecombinedPoints = std::llround(kMostRecombinedBytes / pointBytes);
   split.leastPoints = std::max<int64_t>(
-      std::llround(kLeastChunkBytes / pointBytes),
+      std::llround(chunkBytes / pointBytes),
       kLeastBytesPerPartial * countPartialBytes(op) / elementBytes);
   return {split, areLong};
 }
@@ -217,6 +237,9 @@ SmallVector<Cut> cutRows(FusedOp op, const RowSplit &split,
 
     Size blocks = sizes.max(sizes.ceilDiv(domain[dim], block), 1);
     Size steps = sizes.ceilDiv(blocks, wanted);
+    if (std::optional<int64_t> least = getConstantIntValue(steps);
+        least && shape[dim] % block == 0)
+      steps = sizes.fold(findEvenSteps(shape[dim] / block, *least));
     Cut cut{dim, sizes.ceilDiv(blocks, steps), steps, block, {}};
     if (std::optional<int64_t> known = getConstantIntValue(steps)) {
       cut.block *= *known;

@@ -18,6 +18,8 @@ struct RowSplit {
   /// The most chunks of a row, and the fewest points that are worth a chunk.
   int64_t maxChunks = 0;
   int64_t leastPoints = 0;
+  /// The longest chunk that can afford to combine all chunks' results itself.
+  int64_t mostRecombinedPoints = 0;
 };
 
 struct RowMeasure {

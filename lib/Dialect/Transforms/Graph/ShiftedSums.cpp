@@ -117,6 +117,10 @@ void summarize(FusedOp op, ShiftedSum shifted) {
   sum.getResult(0).replaceAllUsesWith(total);
   if (combinesBy<arith::MaximumFOp>(first))
     first.getResult(0).replaceAllUsesWith(summary.getResult(0));
+  builder.setInsertionPointAfter(summary);
+  if (kind == kSquares)
+    first.getResult(0).replaceAllUsesWith(
+        getPlainSum(builder, summary.getResults()));
 }
 
 } // namespace

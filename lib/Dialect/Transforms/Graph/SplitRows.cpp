@@ -23,10 +23,6 @@ namespace mlir::gpuprim {
 
 namespace {
 
-/// Combining takes a pass over the chunk's points. In a chunk of more times the
-/// least, that costs more than a launch.
-constexpr int64_t kMaxRecombiningChunk = 8;
-
 /// The domain of one of the new ops, and the old op's indices in its terms.
 class Frame {
 public:
@@ -344,7 +340,7 @@ private:
         carrier = dim;
     }
     return carrier && !split.areColumns &&
-           chunkPoints <= kMaxRecombiningChunk * split.leastPoints;
+           chunkPoints <= split.mostRecombinedPoints;
   }
 
   /// A stored result has the kept dims in the input's order, and one for the

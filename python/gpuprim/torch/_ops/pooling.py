@@ -13,7 +13,7 @@ from .._errors import UnsupportedError
 from .._sizes import Shape, Size, count, is_empty, is_known
 from .._values import Value
 from .operands import flatten_index
-from .reductions import find_first_largest, index_type, largest, rank_of, total, widen
+from .reductions import find_first_largest, index_type, largest, total, widen
 from .registry import Op, rule
 
 
@@ -103,7 +103,7 @@ def _max_pool(make: Any, rank: int, op: Op, x: Value, *window: Any) -> list[Valu
     label = body.mask(
         element.is_nan().choose(~label, label), torch.iinfo(label_type).max
     )
-    order = rank_of(element)
+    order = widen(element)
     found = find_first_largest(body, body.mask(order, _lowest(order.dtype)), label)
     return [values, body.store((found < 0).choose(~found, found).to(torch.int64))]
 

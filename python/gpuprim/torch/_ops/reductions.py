@@ -51,24 +51,20 @@ def _smallest(body: Body, x: Element) -> Element:
     return fold(body, x, _limits(x.dtype)[1], Element.minimum)
 
 
-def rank_of(x: Element) -> Element:
-    """An integer that orders as `x` does, with both zeros equal and NaN on top."""
-    x = widen(x)
-    if not x.is_float:
-        return x
-    bits = abs(x).bitcast(torch.int32 if x.dtype.itemsize == 4 else torch.int64)
-    return x.is_nan().choose(_limits(bits.dtype)[1], (x < 0).choose(-bits, bits))
+def find_first_largest(body: Body, x: Element, label: Element) -> Element:
+    """The least label among the largest points. NaN is larger than any number."""
+    none = _limits(label.dtype)[1]
 
+    def combine(*pairs: Sequence[Element]) -> list[Element]:
+        best = pairs[0][0].maximum(pairs[1][0])
+        first, second = (
+            (key.equals(best) | key.differs(key)).choose(own, none)
+            for key, own in pairs
+        )
+        return [best, first.minimum(second)]
 
-def find_first_largest(body: Body, rank: Element, label: Element) -> Element:
-    """The least label among the points of the highest rank."""
-
-    def combine(a: Sequence[Element], b: Sequence[Element]) -> list[Element]:
-        wins = (a[0] > b[0]) | (a[0].equals(b[0]) & (a[1] < b[1]))
-        return [a[0].maximum(b[0]), wins.choose(a[1], b[1])]
-
-    identities = [_limits(rank.dtype)[0], _limits(label.dtype)[1]]
-    return body.reduce([rank, label], identities, combine)[1]
+    summary = "first_largest" if x.is_float else ""
+    return body.reduce([x, label], [_limits(x.dtype)[0], none], combine, summary)[1]
 
 
 def index_type(size: Size) -> torch.dtype:
@@ -158,7 +154,7 @@ def _locate(x: Value, dim: Dims, result: torch.Tensor, *, smallest: bool) -> Val
     if smallest:
         element = -element if element.is_float else ~element
     label = rows.position(rows.place).to(index_type(count(rows.sizes)))
-    return rows.give(find_first_largest(rows, rank_of(element), label), result)
+    return rows.give(find_first_largest(rows, element, label), result)
 
 
 @rule("argmax")
