@@ -88,6 +88,27 @@ def test_short_odd_rows_leave_through_slm():
         check(f, "output: through SLM", x.max(1, keepdims=True) - x, x.astype(np.int8))
 
 
+def test_columns_that_no_shuffle_reaches():
+    """With 3 or 9 vectors side by side, a few work-items relay the slots."""
+    body = f"""^bb0(%x: f16): {widen("v", "x", "f16")} {reduce("m", "v", "max")}
+      %d = arith.subf %m, %v : f32 {reduce("s", "d", "sum")}
+      %y = arith.addf %s, %v : f32
+      gpuprim.yield %y : f32"""
+    for shape in [(1001, 128, 72), (1001, 157, 24), (300, 3001, 3)]:
+        x = integers(shape, np.float16)
+        f = Function()
+        read, domain = f.argument(x)
+        f.fused(
+            domain,
+            [(read, range(3))],
+            [(f.empty(domain, "f32"), range(3))],
+            body,
+            over=[1],
+        )
+        distances = x.max(1, keepdims=True).astype(np.float32) - x
+        check(f, "relayed", distances.sum(1, keepdims=True) + x)
+
+
 def test_groups_of_channels_about_their_mean():
     """Each channel of a group has chunks of its own, and a summary of squares."""
     body = f"""^bb0(%x: f16): {widen("v", "x", "f16")} {reduce("s", "v", "sum")}

@@ -84,6 +84,7 @@ void Draw::insertKeys(Dims &dims, bool isPerRow) {
         isBelow(point[dim], below(shape[dim]))};
     dims.keys.sources.push_back(sources[below(std::ssize(sources))]);
   }
+  dims.keys.areData = true;
   std::erase_if(dims.keys.sources, std::mem_fn(&IndexExpr::isConstant));
   for (int64_t count = pick({1, 1, 2}); count > 0; --count) {
     int64_t place = pick({0, 0, below(std::ssize(dims.sizes) + 1)});
@@ -205,7 +206,7 @@ void Draw::addReduction() {
     return;
   chooseRows();
   PlacedTensor &first = problem.writes.front().tensor;
-  if (isDynamic && maySplitBytesBetweenDims(first))
+  if (maySplitBytesBetweenDims(first))
     first.elementBits = std::max<int64_t>(first.elementBits, 8);
   // A large input that is read as it is stored makes the common case.
   if (below(2) == 0)

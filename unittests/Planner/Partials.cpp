@@ -86,22 +86,35 @@ Status Partials::passThroughSlots() {
       return makeError("slot ", number, " is written twice or does not exist");
     return {};
   }));
-  return forEachSum([&](uint64_t &sum) -> Status {
-    // A work-item starts from its first slot, whether or not that exists.
-    sum = machine.get(plan.read.front().exists) != 0 ? 0 : scramble(garbage);
-    for (int64_t round = 0; round < plan.readRounds; ++round) {
-      machine.values.variables[RoundVariable] = round;
-      for (const Rows::Slot &slot :
-           std::span(plan.read).subspan(round == 0 ? 0 : 1)) {
-        if (machine.get(slot.exists) == 0)
-          continue;
-        int64_t number = machine.get(slot.number);
-        if (number < 0 || number >= plan.slots)
-          return makeError("slot ", number, " is read and does not exist");
-        sum += slots.contains(number) ? slots[number] : scramble(garbage);
-      }
+  auto add = [&](std::span<const Rows::Slot> read, uint64_t &sum) -> Status {
+    for (const Rows::Slot &slot : read) {
+      if (machine.get(slot.exists) == 0)
+        continue;
+      int64_t number = machine.get(slot.number);
+      if (number < 0 || number >= plan.slots)
+        return makeError("slot ", number, " is read and does not exist");
+      sum += slots.contains(number) ? slots[number] : scramble(garbage);
     }
     return {};
+  };
+  for (int64_t workItem = 0; workItem < std::ssize(sums); ++workItem) {
+    machine.values.variables[WorkItemVariable] = workItem;
+    for (const auto &[first, others] : plan.relays) {
+      if (machine.get(first.exists) == 0)
+        continue;
+      uint64_t sum = 0;
+      GPUPRIM_TRY(add({&first, 1}, sum));
+      for (int64_t round = 0; round < plan.relayRounds; ++round) {
+        machine.values.variables[RoundVariable] = round;
+        GPUPRIM_TRY(add(others, sum));
+      }
+      slots[machine.get(first.number)] = sum;
+    }
+  }
+  return forEachSum([&](uint64_t &sum) {
+    // A work-item starts from its first slot, whether or not that exists.
+    sum = machine.get(plan.read.front().exists) != 0 ? 0 : scramble(garbage);
+    return add(plan.read, sum);
   });
 }
 

@@ -104,6 +104,13 @@ TEST(RandomPlan, FillsTrailersAndTheirPadding) {
   checkDraws(4, Plain, {&Draw::addTrailer});
 }
 
+TEST(RandomPlan, GathersIntoOddRowsOfNibbles) {
+  Draw draw(20027, Plain);
+  draw.addKeys();
+  draw.describeBody();
+  checkDraw(draw, 20027, "gen9");
+}
+
 TEST(RandomPlan, GuardsAShiftedInputWithLittleSlm) {
   Draw draw(616, Plain);
   checkDraw(draw, 616, "xe-hpc");

@@ -95,15 +95,32 @@ private:
     return {};
   }
 
+  /// In a row that exists, just the points must join it.
+  Status checkJoins(const Sweep &sweep, std::span<const int64_t> points) {
+    for (int64_t lane = 0; lane < sweep.width; ++lane) {
+      machine.values.variables[LaneVariable] = lane;
+      int64_t row =
+          rows[machine.getWorkItem()][plan.rows.value().rowOfLane[lane]];
+      if (row != garbage &&
+          (machine.get(sweep.joinsRow) != 0) != (points[lane] != garbage))
+        return makeError("lane ", lane, " is wrongly counted in row ", row);
+    }
+    return {};
+  }
+
   /// Calls `visit` with the points of each active item.
   Status
   runSweep(const Sweep &sweep,
            const std::function<Status(std::span<const int64_t>)> &visit) {
     return machine.forEachItem(sweep.deal, [&](size_t) -> Status {
+      std::vector<int64_t> none(sweep.width, garbage);
+      auto points =
+          machine.get(sweep.isActive) == 0 ? none : runItem(machine, sweep);
+      GPUPRIM_TRY(points);
+      if (plan.rows && &sweep != &plan.rows->sweep)
+        GPUPRIM_TRY(checkJoins(sweep, *points));
       if (machine.get(sweep.isActive) == 0)
         return {};
-      auto points = runItem(machine, sweep);
-      GPUPRIM_TRY(points);
       return visit(*points);
     });
   }
@@ -128,6 +145,20 @@ private:
     });
   }
 
+  /// An origin in the padding may have any keys.
+  Status bindKeys(const Sweep &origin, size_t input) {
+    machine.values.variables[ItemVariable] = 0;
+    auto points = runItem(machine, origin);
+    GPUPRIM_TRY(points);
+    const Operand &table = machine.expected.inputs[input];
+    std::vector<int64_t> keys = table.getLastKeys();
+    if (points->front() != garbage)
+      keys = table.getKeys(machine.expected.getValues(points->front()))
+                 .value_or(keys);
+    std::ranges::copy(keys, machine.values.variables.begin() + KeyVariable);
+    return {};
+  }
+
   Status runPass(size_t number) {
     const Pass &pass = plan.passes[number];
     std::optional<Partials> partials;
@@ -142,8 +173,11 @@ private:
     for (int64_t step = 0; step < machine.get(plan.steps); ++step) {
       machine.values.variables[StepVariable] = step;
       machine.slm = slmWithoutStages;
-      for (const Stage &stage : pass.stages)
+      for (const Stage &stage : pass.stages) {
+        if (stage.takesKeys)
+          GPUPRIM_TRY(bindKeys(pass.origin.value(), stage.input));
         GPUPRIM_TRY(runStage(machine, stage));
+      }
       GPUPRIM_TRY(runSweep(pass.main, take));
     }
     leaveSteps();

@@ -126,6 +126,8 @@ struct Pieces {
 /// input, and its lanes are words of up to 4 bytes.
 struct Stage {
   size_t input = 0;
+  /// Whether it gathers, by the keys that `Pass::origin` has for the input.
+  bool takesKeys = false;
   Deal deal;
   int64_t chunkBytes = 0;
   /// The chunk's byte offset in the input.
@@ -183,8 +185,11 @@ struct Sweep {
   /// Whether an item has anything to do.
   IndexExpr isActive;
   /// Whether a lane of an active item is a point of the domain. One that is not
-  /// adds nothing to its row, and cannot fault.
+  /// cannot fault.
   IndexExpr isPoint = 1;
+  /// In a reduction, where this fails a lane adds nothing to its row. It may
+  /// hold in a row that does not exist, whose results no one takes.
+  IndexExpr joinsRow = 1;
   /// Whether the loads of an idle item read offset 0, with no branch.
   bool isBranchFree = false;
   /// One for each read.
@@ -211,6 +216,9 @@ struct Drain {
 
 /// One trip over a work-group's tiles, which reads each input at most once.
 struct Pass {
+  /// If a stage takes keys: a sweep of the tile's first element alone, with no
+  /// stages or stores.
+  std::optional<Sweep> origin;
   std::vector<Stage> stages;
   /// Takes whole, aligned vectors.
   Sweep main;
@@ -238,6 +246,14 @@ struct Rows {
     IndexExpr exists;
   };
 
+  /// Has one work-item combine a row's slots into the first, so that the others
+  /// need not each read them all. It has no lanes.
+  struct Relay {
+    Slot first;
+    /// Each stands for a slot in each round.
+    std::vector<Slot> others;
+  };
+
   /// Reads and writes what is per row. A work-item has one item, whose lanes
   /// are its rows.
   Sweep sweep;
@@ -254,9 +270,10 @@ struct Rows {
   /// A work-item writes a slot, waits at a barrier, combines the slots that it
   /// reads, and shuffles again.
   Slot written;
+  /// If there are any, they come before the reading, and end in a barrier.
+  std::vector<Relay> relays;
+  int64_t relayRounds = 1;
   std::vector<Slot> read;
-  /// Each but the first stands for a slot in each of so many rounds.
-  int64_t readRounds = 1;
   std::vector<int64_t> laterShuffles;
 };
 

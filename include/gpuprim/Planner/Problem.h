@@ -42,6 +42,9 @@ struct Keys {
   std::vector<int> dims;
   /// Two points have the same keys if each of these is the same at both.
   std::vector<IndexExpr> sources;
+  /// Whether they are read from memory. If not, neighbouring points are taken
+  /// to have neighbouring keys.
+  bool areData = false;
 
   bool operator==(const Keys &) const = default;
 };
@@ -124,6 +127,10 @@ struct Work {
 
 /// Expressions are over the domain's dims and symbols.
 struct Problem {
+  /// One with run-time sizes is planned for about this many points, since tiles
+  /// matter most to large problems.
+  static constexpr int64_t largePoints = 1 << 26;
+
   Domain domain;
   std::vector<Read> reads;
   /// Those with padding or 4-bit elements are all laid out alike. With padding,
@@ -136,6 +143,8 @@ struct Problem {
   bool isCostly = false;
   std::optional<Reduction> reduction;
   std::vector<Work> work;
+  /// If not empty, the value to plan for in each symbol, by its id.
+  std::vector<int64_t> typicalSymbols;
 
   bool operator==(const Problem &) const = default;
 };

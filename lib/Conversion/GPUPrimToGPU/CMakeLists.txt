@@ -1,4 +1,5 @@
 gpuprim_add_library(GPUPrimToGPU
+  AllowEstimates.cpp
   Compensation.cpp
   DescribeProblem.cpp
   Emit/BodyAnalysis.cpp
@@ -20,6 +21,7 @@ gpuprim_add_library(GPUPrimToGPU
   KernelTable.cpp
   Launches.cpp
   PlanCache.cpp
+  TypicalSizes.cpp
   MLIR
   LINK GPUPrimPlanner GPUPrimTarget GPUPrimTransforms
   DEPENDS GPUPrimConversionGen)

@@ -157,6 +157,7 @@ private:
       Operation *source = values[next].getDefiningOp();
       if (!source) {
         unsigned input = cast<BlockArgument>(values[next]).getArgNumber();
+        keys.areData = true;
         llvm::append_range(keys.sources, getIndex(input));
         keys.sources.push_back(describeSet(op.getSet(input)));
       } else if (isa<IndexOp, InsideOp>(source)) {

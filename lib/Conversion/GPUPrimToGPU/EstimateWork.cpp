@@ -17,7 +17,10 @@ namespace {
 constexpr int64_t kQuotient = 6;
 constexpr int64_t kReciprocal = 14;
 constexpr int64_t kFunction = 10;
+constexpr int64_t kEstimate = 3;
 constexpr int64_t kPower = 30;
+/// A point among many that are merged at once.
+constexpr int64_t kSummarizedPoint = 6;
 /// To check keys, and make an address of them.
 constexpr int64_t kKeyCheck = 8;
 
@@ -43,7 +46,11 @@ int64_t estimateOne(Operation &op) {
         return function.getKind() == Pow ? kPower : kFunction;
       })
       .Case<ReduceOp>([](ReduceOp reduce) {
-        return estimateInstructions(*reduce.getBody());
+        return reduce.getSummary() ? kSummarizedPoint
+                                   : estimateInstructions(*reduce.getBody());
+      })
+      .Case<math::ExpOp, math::Exp2Op>([](auto power) {
+        return power->hasAttr(kernel_attr::estimate) ? kEstimate : kFunction;
       })
       .Default([](Operation *other) {
         return isa<math::MathDialect>(other->getDialect()) ? kFunction : 1;

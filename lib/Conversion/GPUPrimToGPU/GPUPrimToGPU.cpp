@@ -1,4 +1,5 @@
 // Replaces each fused op by the launches of the kernels planned for it.
+#include "AllowEstimates.h"
 #include "Compensation.h"
 #include "Launches.h"
 
@@ -69,11 +70,13 @@ SmallVector<SmallVector<FusedOp, 1>> listBatches(Block &block, bool mayShare) {
 LogicalResult lowerBlock(Block &block, bool mayShare, PlanCache &plans,
                          KernelTable &kernels) {
   SizeTable equalSizes;
+  TypicalSizes typicalSizes(block);
+
   auto next = block.begin();
   for (ArrayRef<FusedOp> batch : listBatches(block, mayShare)) {
     equalSizes.learn({next, batch.back()->getIterator()});
     next = batch.back()->getIterator();
-    if (failed(emitLaunches(batch, equalSizes, plans, kernels)))
+    if (failed(emitLaunches(batch, equalSizes, typicalSizes, plans, kernels)))
       return failure();
   }
   return success();
@@ -103,6 +106,7 @@ struct ConvertGPUPrimToGPU
     for (FusedOp op : listOps()) {
       if (failed(verifyLowerable(op, *found)))
         return signalPassFailure();
+      allowEstimates(op);
       sumTrailers(op);
     }
     SmallVector<FusedOp> ops = listOps();

@@ -19,6 +19,11 @@ IndexExpr HostSymbols::getSymbol(Value value, int64_t lowest) {
       .first->second;
 }
 
+SmallVector<Value> HostSymbols::listValues() const {
+  return llvm::map_to_vector(
+      symbols, [](const auto &symbol) { return symbol.first.first; });
+}
+
 Value HostSymbols::emitSymbol(const ::gpuprim::Atom &symbol) {
   return symbols.begin()[symbol.id].first.first;
 }

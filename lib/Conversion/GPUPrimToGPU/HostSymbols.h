@@ -26,6 +26,9 @@ public:
   ::gpuprim::PlacedTensor describe(Value operand,
                                    function_ref<bool(int64_t)> mayBeEmpty);
 
+  /// What each symbol stands for, by its id.
+  SmallVector<Value> listValues() const;
+
   /// Call this for each op: it may run while a size that an earlier op took to
   /// be positive is 0.
   void forgetBounds() { bounds.clear(); }

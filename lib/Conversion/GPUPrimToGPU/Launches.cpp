@@ -79,10 +79,12 @@ std::string explainSegments(ArrayRef<Segment> segments) {
 
 class LaunchEmitter {
 public:
-  LaunchEmitter(FusedOp last, const SizeTable &equalSizes, PlanCache &plans,
+  LaunchEmitter(FusedOp last, const SizeTable &equalSizes,
+                const TypicalSizes &typicalSizes, PlanCache &plans,
                 KernelTable &kernels)
       : target(kernels.getTarget()), plans(plans), kernels(kernels),
-        equalSizes(equalSizes), builder(last.getLoc(), last) {}
+        equalSizes(equalSizes), typicalSizes(typicalSizes),
+        builder(last.getLoc(), last) {}
 
   LogicalResult run(ArrayRef<FusedOp> ops) {
     SmallVector<FusedOp> shared;
@@ -102,10 +104,16 @@ private:
   /// their run-time values have equal problems, and so share plans and kernels.
   void startKernel() { host.emplace(builder, equalSizes); }
 
+  Work describe(FusedOp op, RowSizes rows = RowSizes::NotEmpty) {
+    Work work{op, describeProblem(op, *host, rows)};
+    work.problem.typicalSymbols = typicalSizes.guess(op, host->listValues());
+    return work;
+  }
+
   std::vector<Work> describe(ArrayRef<FusedOp> ops) {
     std::vector<Work> works;
     for (FusedOp op : ops)
-      works.push_back({op, describeProblem(op, *host)});
+      works.push_back(describe(op));
     return works;
   }
 
@@ -190,9 +198,8 @@ private:
   LogicalResult emitAlone(FusedOp op, Value isPending = {}) {
     startKernel();
     bool isEmpty = llvm::is_contained(op.getIterationType().getShape(), 0);
-    if (!isEmpty &&
-        failed(emitVariants({op, describeProblem(op, *host)},
-                            conjoin(isPending, emitHasElements(op)))))
+    if (!isEmpty && failed(emitVariants(
+                        describe(op), conjoin(isPending, emitHasElements(op)))))
       return failure();
     if (!storesEmptyRows(op))
       return success();
@@ -200,8 +207,7 @@ private:
     isPending = conjoin(isPending, emitHasElements(op, op.getReducedDims()));
     if (!isEmpty)
       isPending = conjoin(isPending, negate(emitHasElements(op)));
-    return emitVariants({op, describeProblem(op, *host, RowSizes::Empty)},
-                        isPending);
+    return emitVariants(describe(op, RowSizes::Empty), isPending);
   }
 
   LogicalResult emitEachAlone(ArrayRef<FusedOp> ops, Value isPending) {
@@ -385,6 +391,7 @@ private:
   PlanCache &plans;
   KernelTable &kernels;
   const SizeTable &equalSizes;
+  const TypicalSizes &typicalSizes;
   ImplicitLocOpBuilder builder;
   std::optional<HostSymbols> host;
 };
@@ -392,8 +399,10 @@ private:
 } // namespace
 
 LogicalResult emitLaunches(ArrayRef<FusedOp> ops, const SizeTable &equalSizes,
-                           PlanCache &plans, KernelTable &kernels) {
-  return LaunchEmitter(ops.back(), equalSizes, plans, kernels).run(ops);
+                           const TypicalSizes &typicalSizes, PlanCache &plans,
+                           KernelTable &kernels) {
+  return LaunchEmitter(ops.back(), equalSizes, typicalSizes, plans, kernels)
+      .run(ops);
 }
 
 } // namespace mlir::gpuprim

@@ -40,6 +40,7 @@ public:
 
   void addTo(Plan &plan) {
     addMainSweep(plan.slmBytes);
+    addOriginSweep();
     addHeadSweep();
     addTailSweep();
     plan.passes.push_back(std::move(pass));
@@ -139,6 +140,17 @@ private:
     if (step != tiling.groupSize)
       dealWith(step);
     pass.main.deal.instructions = chooser.countInstructions(step);
+  }
+
+  void addOriginSweep() {
+    if (std::ranges::none_of(pass.stages, &Stage::takesKeys))
+      return;
+    pass.origin =
+        SweepBuilder(tiling, grid, target)
+            .makeSweep({.count = 1, .items = {0}}, 1,
+                       {std::vector<IndexExpr>(space.axes.size()), 1},
+                       {operands.reads, std::vector<bool>(space.writes.size())},
+                       /*isMain=*/false);
   }
 
   StepChooser listWork(const Sweep &sweep) const {

@@ -117,13 +117,17 @@ private:
       locals[axis] += repeat.take(tiling.tile.sizes[axis] / shape.box[axis]) *
                       shape.box[axis];
     if (!shape.hasEdges)
-      return {locals,
-              isInBox(workItem) * grid.isInside(space, axisVariables, locals)};
+      return {.locals = locals,
+              .exists = isInBox(workItem) *
+                        grid.isInside(space, axisVariables, locals),
+              .isInRow = grid.isInside(space, space.getReducedAxes(), locals)};
     int along = axes.front();
     locals[along] += getHead(workItem);
     IndexExpr start = grid.origins[along] + getAtLane(locals[along], 0);
-    return {locals, placeRows(workItem).exists *
-                        isAtMost(start + width, space.axes[along].extent)};
+    IndexExpr isInRow = isAtMost(start + width, space.axes[along].extent);
+    return {.locals = locals,
+            .exists = placeRows(workItem).exists * isInRow,
+            .isInRow = isInRow};
   }
 
   /// A row's work-items share out the points before and after its vectors.
@@ -195,24 +199,37 @@ private:
     };
     rows.written = {getSlot(floorDiv(inRow, cluster)),
                     isInBox(workItem) * isAtMost(floorMod(inRow, cluster), 0)};
-    int64_t readers = 1;
-    for (int64_t distance : shape.shuffles) {
-      if (2 * readers > parts)
-        break;
-      readers *= 2;
-      rows.laterShuffles.push_back(distance);
+    if (shape.isRelayed) {
+      planRelays();
+      rows.read.push_back({getSlot(0), 1});
+      return;
     }
-    // A driver would load all of many slots at once, and run out of registers.
-    constexpr int64_t mostBytesAtOnce = 256;
-    int64_t turns = ceilDiv(parts, readers);
-    if (turns > 2 && turns * shape.slotBytes * shape.getRowLanes() >
-                         mostBytesAtOnce * rows.slots)
-      rows.readRounds = std::exchange(turns, 2) - 1;
-    for (int64_t turn = 0; turn < turns; ++turn) {
-      IndexExpr round =
-          turn == 0 ? 0 : makeCounter(RoundVariable, rows.readRounds);
-      IndexExpr part = floorMod(inRow, readers) + (round + turn) * readers;
+    int64_t readers = shape.getReaders();
+    rows.laterShuffles.assign(
+        shape.shuffles.begin(),
+        shape.shuffles.begin() +
+            std::countr_zero(static_cast<uint64_t>(readers)));
+    for (int64_t first = 0; first < parts; first += readers) {
+      IndexExpr part = floorMod(inRow, readers) + first;
       rows.read.push_back({getSlot(part), isBelow(part, parts)});
+    }
+  }
+
+  /// A round loads a few slots together, so as not to wait for each.
+  void planRelays() {
+    constexpr int64_t mostAtOnce = 8;
+    int64_t others = shape.getParts() - 1;
+    int64_t count = shape.getRows();
+    rows.relayRounds = ceilDiv(others, mostAtOnce);
+    int64_t atOnce = ceilDiv(others, rows.relayRounds);
+    for (const IndexExpr &row : dealUnrolled(count, plan.groupSize).items) {
+      Rows::Relay &relay =
+          rows.relays.emplace_back(Rows::Relay{{row, isBelow(row, count)}});
+      for (int64_t turn = 1; turn <= atOnce; ++turn) {
+        IndexExpr part =
+            makeCounter(RoundVariable, rows.relayRounds) * atOnce + turn;
+        relay.others.push_back({part * count + row, isAtMost(part, others)});
+      }
     }
   }
 
@@ -244,7 +261,7 @@ private:
   bool canLoadAhead(const Pass &pass) const {
     int64_t bytes = 0;
     for (const Stage &stage : pass.stages)
-      bytes += ceilDiv(stage.deal.count, plan.groupSize) * stage.chunkBytes;
+      bytes += std::ssize(stage.deal.items) * stage.chunkBytes;
     return plan.steps != 1 && bytes > 0 && !target.branchesAwaitLoads &&
            bytes * 8 <= target.registerBytes;
   }

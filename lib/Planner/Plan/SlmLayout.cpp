@@ -28,7 +28,7 @@ public:
       for (int64_t item = first; item < end; ++item) {
         auto getLeaf = [&](const Atom &leaf) -> int64_t {
           if (leaf.kind == Atom::Kind::Symbol)
-            return space.nominalSymbol;
+            return space.estimateSymbol(leaf.id);
           if (leaf.id == ItemVariable)
             return item;
           return std::min(number, leaf.range.high);

@@ -16,9 +16,11 @@ Staging::Staging(const Tiling &tiling, const Grid &grid, size_t input,
                  std::span<const IndexExpr> sweepLocals, int64_t slmOffset,
                  int64_t maxBytes, const Target &target)
     : tiling(tiling), space(tiling.analysis->space), grid(grid),
-      access(space.reads[input]), footprint(tiling.reads[input].footprint),
+      access(*tiling.reads[input].facts->access),
+      footprint(tiling.reads[input].footprint),
       shape(*tiling.reads[input].stage), slmOffset(slmOffset),
       stage{.input = input,
+            .takesKeys = !access.keyedDigits.empty(),
             .chunkBytes = shape.chunkBytes,
             .isBranchFree = loadsWithoutBranch(access.bufferBytes,
                                                shape.chunkBytes, target),
@@ -144,7 +146,7 @@ SlmAccesses Staging::describeLoads() {
 
   bool mayLeave = access.isInside != 1;
   stage.isNeeded = grid.isInside(space, footprint.rowAxes, locals);
-  IndexExpr rowStart = access.base;
+  IndexExpr rowStart = access.base + access.getKeyedOffset();
   for (size_t digit = 0; digit < access.digits.size(); ++digit) {
     const Digit &source = access.digits[digit];
     if (!footprint.hasBand(digit))

@@ -65,21 +65,26 @@ LaneAccess SweepBuilder::locate(const Access &access, const Place &place,
   IndexExpr offset = place.getOffset
                          ? place.getOffset(access)
                          : grid.at(access.getOffset(), place.locals);
-  LaneAccess lanes{(offset + access.getKeyedOffset()) * access.elementBits,
-                   grid.at(access.isInside, place.locals), width,
-                   access.elementBits, access.alignment};
-  auto limitWidth = [&](const IndexExpr &source) {
-    lanes.keyWidth =
-        getUniformWidth(source, LaneVariable, width, lanes.keyWidth);
-  };
-  if (access.isKeyed) {
-    lanes.keyWidth = width;
-    // A lane that is no point has no keys for its neighbours to take.
-    limitWidth(grid.at(space.isLogical, place.locals) * place.exists);
-    for (const IndexExpr &source : access.keySources)
-      limitWidth(grid.at(source, place.locals));
-  }
-  return lanes;
+  return {(offset + access.getKeyedOffset()) * access.elementBits,
+          grid.at(access.isInside, place.locals),
+          width,
+          access.elementBits,
+          access.alignment,
+          getKeyWidth(access, place, width)};
+}
+
+int64_t SweepBuilder::getKeyWidth(const Access &access, const Place &place,
+                                  int64_t lanes) const {
+  if (!access.isKeyed)
+    return lanes;
+  // A lane that is no point has no keys for its neighbours to take.
+  int64_t width =
+      getUniformWidth(grid.at(space.isLogical, place.locals) * place.exists,
+                      LaneVariable, lanes, lanes);
+  for (const IndexExpr &source : access.keySources)
+    width = getUniformWidth(grid.at(source, place.locals), LaneVariable, lanes,
+                            width);
+  return width;
 }
 
 /// Large inputs, and elements that all lanes share, are loaded early until
@@ -107,6 +112,8 @@ void SweepBuilder::addLoad(Sweep &sweep, size_t input, const Place &place,
       staging ? staging->find(place.locals) : locate(read, place, sweep.width);
   access.lanes = sweep.width;
   access.laneBits = read.elementBits;
+  if (staging && tiling.analysis->wholeTables[input])
+    access.keyWidth = getKeyWidth(read, place, sweep.width);
   if (place.exists.dependsOn(LaneVariable) &&
       access.bitOffset.dependsOn(LaneVariable))
     access.condition *= place.exists;
@@ -161,6 +168,9 @@ Sweep SweepBuilder::makeSweep(Deal deal, int64_t width, const Place &place,
               .stores = std::vector<Pieces>(space.writes.size())};
   if (place.exists.dependsOn(LaneVariable))
     sweep.isPoint *= place.exists;
+  if (tiling.rows)
+    sweep.joinsRow = grid.at(space.isLogical, place.locals) *
+                     place.isInRow.value_or(place.exists);
   int64_t earlyBytes =
       isMain ? std::min(maxEarlyBytes, target.registerBytes / 2) : -1;
   for (size_t input = 0; input < space.reads.size(); ++input)

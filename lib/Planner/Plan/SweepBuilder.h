@@ -15,6 +15,8 @@ public:
     IndexExpr exists;
     /// If set, gives an access's offset more cheaply than `locals` do.
     std::function<IndexExpr(const Access &)> getOffset;
+    /// If set, the part of `exists` that does not test the row itself.
+    std::optional<IndexExpr> isInRow;
   };
 
   /// The operands that a sweep touches.
@@ -39,6 +41,8 @@ public:
 private:
   LaneAccess locate(const Access &access, const Place &place,
                     int64_t width) const;
+  int64_t getKeyWidth(const Access &access, const Place &place,
+                      int64_t lanes) const;
   Load::Timing chooseTiming(size_t input, const LaneAccess &access,
                             const Deal &deal, int64_t &earlyBytes) const;
   void addLoad(Sweep &sweep, size_t input, const Place &place, bool isMain,

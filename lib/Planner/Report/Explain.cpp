@@ -86,16 +86,16 @@ void drawTile(std::ostream &out, const Tiling &tiling, const Plan &plan) {
 
 void printInput(std::ostream &out, const Tiling &tiling, size_t input,
                 const Pieces &load) {
-  const auto &[footprint, stage] = tiling.reads[input];
+  const auto &[footprint, stage, facts] = tiling.reads[input];
   out << "input " << input << ": ";
   if (stage)
     out << "through SLM, " << describeCount(stage->rows, "strip") << " of "
         << describeBytes(footprint.stripElements, load.laneBits) << " in "
         << stage->chunkBytes << " B loads"
         << (stage->maxSkippedBits != 0 ? ", realigned" : "");
-  else if (tiling.analysis->space.reads[input].isPerRow)
+  else if (facts->access->isPerRow)
     out << "once a row";
-  else if (tiling.analysis->space.reads[input].isKeyed)
+  else if (facts->access->isKeyed)
     out << "gathered, in " << describeBytes(load.width, load.laneBits)
         << " loads";
   else if (load.chunkBytes != 0)
@@ -137,10 +137,11 @@ void printRows(std::ostream &out, const RowShape &rows, const Plan &plan) {
       << " a work-group, "
       << describeCount(rows.getWorkItemsPerRow(), "work-item") << " a row, ";
   if (rows.isHeld)
-    out << "in registers\n";
+    out << "in registers";
   else
     out << plan.passes.size() << (plan.passes.size() == 1 ? " pass" : " passes")
-        << " over " << describeCount(plan.steps, "tile") << "\n";
+        << " over " << describeCount(plan.steps, "tile");
+  out << (rows.isRelayed ? ", relayed in SLM\n" : "\n");
 }
 
 /// A reduction has one tiling for all of its passes.

@@ -37,6 +37,8 @@ constexpr Weight refetchWeight{"refetch", 0.12};
 constexpr Weight flatGatherWeight{"flatGather", 0.28};
 /// A cache line that a sub-group's load touches beyond the fewest.
 constexpr Weight cacheLineWeight{"cacheLine", 12};
+/// The same where keys from memory choose the lines.
+constexpr Weight keyedLineWeight{"keyedLine", 6};
 
 // Starting a work-group, a work-item and an item.
 constexpr Weight groupWeight{"group", 160};
@@ -64,6 +66,8 @@ constexpr Weight undecidedWeight{"undecided", 0.15};
 
 /// An instruction that a work-item spends on its rows, and not on its points.
 constexpr Weight rowInstructionWeight{"rowInstruction", 0.048};
+/// An instruction that merges a step's summary into that of its row.
+constexpr Weight mergeWeight{"merge", 0.01};
 /// A byte that a later pass reads again, and the extra if it has left the
 /// cache.
 constexpr Weight rereadWeight{"reread", 0.077};
@@ -252,11 +256,8 @@ private:
   /// About how many instructions bring one row's partial results together.
   static double countCombining(const RowShape &rows) {
     auto shuffles = static_cast<double>(rows.shuffles.size());
-    auto parts = static_cast<double>(rows.getParts());
-    if (parts == 1)
-      return 2 * shuffles;
-    return (2 * shuffles) + 4 + (2 * std::min(shuffles, std::log2(parts))) +
-           (2 * std::ceil(parts / std::exp2(shuffles)));
+    return (2 * shuffles) +
+           (rows.getParts() == 1 ? 0 : 4 + (2 * rows.slotReads));
   }
 
   void addRows(const RowShape &rows) {
@@ -323,6 +324,11 @@ private:
                     (weigh(missWeight) *
                      getMissShare(rereadBytes *
                                   std::min(resident * units / groups, 1.0))));
+    for (const Phase &phase : reduction.phases)
+      if (phase.mergesAtOnce)
+        cost.instructions +=
+            weigh(mergeWeight) * workItems * steps *
+            static_cast<double>(rows.getRowLanes() * phase.combining);
     if (groups > units && rows.isHeld)
       cost.instructions += usefulBytes / resident *
                            (weigh(turnoverWeight) +
@@ -516,6 +522,13 @@ private:
     const AccessFacts &facts = analysis.reads[input];
     const SweepShape &sweep = tiling.sweep;
     DirectRead read = analysis.directReads[input];
+    if (const WholeTable *table = analysis.wholeTables[input].get()) {
+      auto subGroup = static_cast<double>(target.subGroupSize);
+      double lines =
+          table->spanBytes / static_cast<double>(target.cacheLineBytes);
+      cost.gathers += weigh(keyedLineWeight) * elements / subGroup *
+                      std::clamp(lines - 1, 0.0, subGroup);
+    }
     if (read.isKeyedByLane && !tiling.rows)
       return addLaneKeys(*facts.access);
 

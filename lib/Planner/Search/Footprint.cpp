@@ -32,6 +32,8 @@ bool isFixedInTile(const Atom &atom, const Tile &tile) {
 
 Cover getCover(const Atom &atom, const Tile &tile) {
   if (atom.kind == Atom::Kind::Variable) {
+    if (atom.id >= KeyVariable)
+      return {atom.range.high + 1, atom.range.high + 1, 0};
     int64_t reach = tile.getReach(atom.id);
     return {reach, reach, tile.isWhole(atom.id) ? 0 : tile.sizes[atom.id]};
   }
@@ -100,8 +102,10 @@ VariableSet spreadBands(const Access &access, VariableSet varying,
   for (bool grew = true; grew;) {
     VariableSet before = claimed;
     for (size_t digit = 0; digit < access.digits.size(); ++digit) {
-      VariableSet axes = access.digits[digit].coordinate.variables() & varying;
-      if (footprint.hasBand(digit) || (axes & claimed) != 0) {
+      VariableSet used = access.digits[digit].coordinate.variables();
+      VariableSet axes = used & varying;
+      if (footprint.hasBand(digit) || (axes & claimed) != 0 ||
+          (used & keyVariables) != 0) {
         footprint.bandDigits |= uint64_t{1} << digit;
         claimed |= axes;
       }

@@ -3,6 +3,7 @@
 
 #include "gpuprim/Support/Checked.h"
 
+#include <cmath>
 #include <numeric>
 
 namespace gpuprim {
@@ -199,6 +200,33 @@ void shapeDrains(Tiling &tiling) {
   }
 }
 
+/// Where few shuffles are possible, each work-item would read many slots.
+void chooseRelay(const Space &space, const Target &target, RowShape &rows) {
+  // Another barrier, and the wait for the few work-items that relay.
+  constexpr double relayReads = 16;
+  // A driver loads all slots at once, which must not exhaust the registers.
+  constexpr int64_t mostBytesAtOnce = 256;
+  int64_t partialBytes = 0;
+  int64_t values = 1;
+  for (const Phase &phase : space.reduction->phases) {
+    partialBytes = std::max(partialBytes, sumPartialBytes(phase));
+    values = std::max(values, std::ssize(phase.partialBytes));
+  }
+  int64_t lanes = rows.getRowLanes();
+  int64_t turns = ceilDiv(rows.getParts(), rows.getReaders());
+  double direct = static_cast<double>(turns) + std::log2(rows.getReaders());
+  double relayed =
+      1 +
+      (static_cast<double>(rows.getParts() *
+                           roundUp(rows.getRows(), target.subGroupSize)) /
+       static_cast<double>(lanes * rows.getWorkItems())) +
+      (relayReads / static_cast<double>(lanes * values));
+  rows.isRelayed =
+      relayed < direct ||
+      (turns > 2 && turns * partialBytes * lanes > mostBytesAtOnce);
+  rows.slotReads = rows.isRelayed ? relayed : direct;
+}
+
 bool sizeRowGroup(Tiling &tiling, const Target &target) {
   tiling.groupSize =
       target.isGroupSizeFixed
@@ -274,6 +302,7 @@ std::optional<Tiling> makeRowTiling(const Analysis &analysis,
     sweep.rows *= size;
   sweep.rows /= sweep.stripElements;
   shapeDrains(tiling);
+  chooseRelay(space, target, *tiling.rows);
   if (!sizeRowGroup(tiling, target))
     return std::nullopt;
   return tiling;

@@ -12,16 +12,29 @@ namespace {
 /// The sets of inputs to try staging: none; the large ones that the sweep
 /// cannot read in whole vectors; and those with the large ones whose innermost
 /// digit is shorter than a cache line. Each set is tried with and without the
-/// small inputs that are awkward to read.
+/// small inputs that are awkward to read, and the tables that lanes pick from.
 std::set<std::vector<bool>> listStagings(const Analysis &analysis,
                                          const Target &target) {
-  enum Reason : uint8_t { Scattered = 1, Broken = 2, Awkward = 4 };
+  enum Reason : uint8_t {
+    Scattered = 1,
+    Broken = 2,
+    Awkward = 4,
+    Gathered = 8
+  };
   std::vector<int> reasons(analysis.reads.size());
   for (size_t input = 0; input < reasons.size(); ++input) {
     const AccessFacts &facts = analysis.reads[input];
     const DirectRead &read = analysis.directReads[input];
-    if (!analysis.space.mayStage || read.laneStride == 0 ||
-        facts.access->isKeyed || facts.access->isPerRow)
+    if (!analysis.space.mayStage || facts.access->isPerRow)
+      continue;
+    if (facts.access->isKeyed) {
+      bool isTransposed = analysis.isLarge[input] && read.laneStride > 1 &&
+                          facts.hasUnitStride && !analysis.space.reduction;
+      reasons[input] =
+          isTransposed || analysis.wholeTables[input] ? Gathered : 0;
+      continue;
+    }
+    if (read.laneStride == 0)
       continue;
     int64_t bits = facts.access->elementBits;
     bool isScattered =
@@ -38,7 +51,7 @@ std::set<std::vector<bool>> listStagings(const Analysis &analysis,
   }
   std::set<std::vector<bool>> stagings;
   for (int large : {0, int{Scattered}, Scattered | Broken}) {
-    for (int small : {0, int{Awkward}}) {
+    for (int small : {0, int{Awkward}, int{Gathered}, Awkward | Gathered}) {
       std::vector<bool> isStaged;
       isStaged.reserve(reasons.size());
       for (int reason : reasons)

@@ -88,6 +88,9 @@ int64_t getCommonWidth(const Analysis &analysis,
   for (const Access &output : space.writes)
     if (!output.isPerRow && output.isValid != 0)
       width = std::min(width, getMaxWidth(output));
+  // A vector that leaves in many pieces writes each of its sectors many times.
+  for (int64_t keyed : analysis.keyedWidths)
+    width = std::min(width, keyed);
   for (size_t input = 0; input < space.reads.size(); ++input) {
     const DirectRead &read = analysis.directReads[input];
     bool limits =
@@ -102,7 +105,7 @@ int64_t getCommonWidth(const Analysis &analysis,
       width = std::min(width, 2 * read.chunkLanes);
     // Each lane is a load of its own, which touches fewer cache lines if a
     // sub-group's lanes lie close. Stores of 8 bytes are still efficient.
-    if (read.isKeyedByLane)
+    if (read.isKeyedByLane && !isStaged[input])
       width = std::min(width,
                        std::max<int64_t>(64 / space.getLead().elementBits, 1));
   }
@@ -136,9 +139,17 @@ bool shapeReads(Tiling &tiling, const std::vector<bool> &isStaged,
                 const Target &target) {
   tiling.reads.reserve(isStaged.size());
   for (size_t number = 0; number < isStaged.size(); ++number) {
-    const AccessFacts &facts = tiling.analysis->reads[number];
-    ReadTiling input{getFootprint(facts, tiling.tile)};
+    const WholeTable *table = tiling.analysis->wholeTables[number].get();
+    const AccessFacts &facts = table && isStaged[number]
+                                   ? table->facts
+                                   : tiling.analysis->reads[number];
+    ReadTiling input{.footprint = getFootprint(facts, tiling.tile),
+                     .facts = &facts};
     if (isStaged[number]) {
+      // Any other table's stage takes one set of keys for the whole tile.
+      if (!table &&
+          (facts.access->getKeyAxes() & tiling.tile.getVaryingAxes()) != 0)
+        return false;
       input.stage = shapeStage(facts, input.footprint, target);
       if (!input.stage)
         return false;

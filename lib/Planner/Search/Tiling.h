@@ -5,6 +5,7 @@
 #include "Footprint.h"
 #include "gpuprim/Planner/Target.h"
 
+#include <bit>
 #include <numeric>
 
 namespace gpuprim {
@@ -71,6 +72,11 @@ struct RowShape {
   /// Whether one tile holds whole rows.
   bool isHeld = false;
   int64_t slotBytes = 0;
+  /// Whether the slots go through `Rows::relays`.
+  bool isRelayed = false;
+  /// About how many of a row's partial results a work-item takes from slots and
+  /// later shuffles, on average.
+  double slotReads = 0;
   /// Whether the slots take the stages' place in SLM, after the last step.
   bool slotsFollowStages = false;
   /// For each output, the SLM that its drain takes, or 0.
@@ -92,6 +98,13 @@ struct RowShape {
   }
   /// The partial results of a row that are left after the shuffles.
   int64_t getParts() const { return getWorkItemsPerRow() >> shuffles.size(); }
+  /// The work-items that share the reading of a row's slots, with no relay.
+  int64_t getReaders() const {
+    return std::min(int64_t{1} << shuffles.size(),
+                    static_cast<int64_t>(
+                        std::bit_floor(static_cast<uint64_t>(getParts()))));
+  }
+  int64_t getRows() const { return count(workItemRuns, false) * getRowLanes(); }
   int64_t getSlots() const {
     return getParts() == 1
                ? 0
@@ -102,6 +115,8 @@ struct RowShape {
 struct ReadTiling {
   Footprint footprint;
   std::optional<StageShape> stage;
+  /// What the footprint is of.
+  const AccessFacts *facts = nullptr;
 };
 
 struct Tiling {

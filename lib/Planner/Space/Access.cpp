@@ -91,6 +91,7 @@ Access makeAccess(const PlacedTensor &tensor, std::vector<IndexExpr> index,
       .endsInBlock = tensor.layout.isView() && !tensor.layout.blocks.empty(),
       .hasGaps = tensor.hasGaps,
       .isKeyed = !keys.dims.empty(),
+      .areKeysData = keys.areData,
       .elementBits = tensor.elementBits,
       .alignment = tensor.alignment};
   addressing.forEachDigit(std::move(index), [&](const auto &...parts) {

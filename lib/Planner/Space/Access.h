@@ -46,6 +46,7 @@ struct Access {
   bool isSkipped = false;
   bool isPerRow = false;
   bool isKeyed = false;
+  bool areKeysData = false;
   /// Whether a write stores zeros in the lead's padding.
   bool coversPadding = false;
   int64_t elementBits = 0;

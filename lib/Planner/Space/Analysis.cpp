@@ -75,6 +75,14 @@ static DirectRead getDirectRead(const Space &space, const Access &input) {
   return read;
 }
 
+static int64_t getKeyedWidth(const Space &space, const Access &output) {
+  if (output.keyedDigits.empty() || output.isPerRow ||
+      space.getLead().digits.empty())
+    return maxLanes;
+  int64_t width = getDirectRead(space, output).width;
+  return knownAlignment(output.getKeyedOffset(), width);
+}
+
 static WorkFacts describeWork(const Space &space, const AxisWork &work) {
   WorkFacts facts{work.variables(), maxLanes,
                   static_cast<double>(work.instructions)};
@@ -107,7 +115,9 @@ findSharedAxes(std::span<const WorkFacts> work) {
 }
 
 AccessFacts::AccessFacts(const Space &space, const Access &access)
-    : access(&access), baseAlignment(knownAlignment(access.base, maxAlignment)),
+    : access(&access),
+      baseAlignment(
+          knownAlignment(access.base + access.getKeyedOffset(), maxAlignment)),
       nominalBytes(space.estimateElements(access) *
                    static_cast<double>(access.elementBits) / 8),
       hasUnitStride(access.digits.empty() || access.digits[0].stride == 1) {
@@ -120,6 +130,35 @@ AccessFacts::AccessFacts(const Space &space, const Access &access)
                       .continuesInner = inner && inner->isFollowedBy(digit)});
     inner = &digit;
   }
+}
+
+/// Whether each lane has a key from memory into a short dim, and the keys are
+/// about as many as its elements.
+static bool mayStageWhole(const Space &space, const Access &table,
+                          const DirectRead &read) {
+  constexpr int64_t mostElements = 1 << 15;
+  if (!table.areKeysData || table.isPerRow || table.keyedDigits.size() != 1 ||
+      read.width > 1 || read.laneStride != 0)
+    return false;
+  const Digit &digit = table.keyedDigits.front();
+  return digit.coordinate.asVariable() >= 0 && digit.extent.isConstant() &&
+         digit.extent.constant() <= mostElements &&
+         2 * space.estimateElements(table) >= space.estimateHeld(table);
+}
+
+static Access unfoldKeys(const Space &space, Access table) {
+  table.digits.insert(table.digits.begin() + space.countDigitsWithinKeys(table),
+                      table.keyedDigits.front());
+  table.keyedDigits.clear();
+  return table;
+}
+
+WholeTable::WholeTable(const Space &space, const Access &table)
+    : access(unfoldKeys(space, table)), facts(space, access) {
+  const Digit &keyed = table.keyedDigits.front();
+  spanBytes = static_cast<double>(space.estimate(keyed.stride)) *
+              static_cast<double>(keyed.extent.constant() * table.elementBits) /
+              8;
 }
 
 static double countGathered(const Analysis &analysis, const Access &table) {
@@ -140,12 +179,17 @@ Analysis::Analysis(Space analyzed, bool isFlattened)
     reads.emplace_back(space, input);
     directReads.push_back(getDirectRead(space, input));
     findValidGrain(space, input, directReads.back());
+    wholeTables.push_back(mayStageWhole(space, input, directReads.back())
+                              ? std::make_unique<WholeTable>(space, input)
+                              : nullptr);
     // Whatever its reuse, a gather from more than a cache holds is as slow as
     // one from memory.
     isLarge.push_back(space.isLarge(input) ||
                       (directReads.back().laneStride > 1 && !input.isPerRow &&
                        reads.back().nominalBytes > cachedBytes));
   }
+  for (const Access &output : space.writes)
+    keyedWidths.push_back(getKeyedWidth(space, output));
   for (const AxisWork &part : space.work)
     work.push_back(describeWork(space, part));
   sharedAxes = findSharedAxes(work);

@@ -3,6 +3,8 @@
 
 #include "Space.h"
 
+#include <memory>
+
 namespace gpuprim {
 
 /// The most elements that a work-item computes at once.
@@ -68,6 +70,19 @@ struct WorkFacts {
   double instructions = 0;
 };
 
+/// A table whose keyed digits are short enough to be staged whole, so that each
+/// lane can pick from SLM by its keys.
+struct WholeTable {
+  WholeTable(const Space &space, const Access &table);
+  WholeTable(const WholeTable &) = delete;
+
+  /// Its keyed digits are among the others.
+  Access access;
+  AccessFacts facts;
+  /// How far apart two keys can lead.
+  double spanBytes = 0;
+};
+
 struct Analysis {
   Analysis(Space analyzed, bool isFlattened);
   Analysis(const Analysis &) = delete;
@@ -85,6 +100,8 @@ struct Analysis {
   std::vector<AccessFacts> reads;
   std::vector<DirectRead> directReads;
   std::vector<bool> isLarge;
+  /// For each input. Null for most.
+  std::vector<std::unique_ptr<WholeTable>> wholeTables;
   std::vector<WorkFacts> work;
   /// The axes of much work that lanes cannot share, but items can.
   std::optional<VariableSet> sharedAxes;
@@ -94,6 +111,9 @@ struct Analysis {
   /// null.
   const AccessFacts *regatheredInput = nullptr;
   double regathers = 1;
+  /// For each output, how many neighbours along the lead's innermost axis are
+  /// sure to be an aligned vector in it, whatever its keys.
+  std::vector<int64_t> keyedWidths;
 };
 
 } // namespace gpuprim

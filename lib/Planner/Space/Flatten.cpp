@@ -59,10 +59,12 @@ Chain getInnerRun(const Space &space, const Chain &strip) {
 std::vector<std::unique_ptr<Analysis>> listFlattenings(const Space &space) {
   std::vector<std::unique_ptr<Analysis>> analyses;
   analyses.push_back(std::make_unique<Analysis>(space, false));
-  // A gather cannot be staged, so only a tile gives it strips.
+  // Only a tile that keeps its keys apart gives a gather strips. But odd rows
+  // of
+  // a 4-bit output have no other plan.
   const AccessFacts *input = analyses.front()->transposedInput;
   if ((space.reduction && space.reduction->isOrdered) ||
-      (input && input->access->isKeyed))
+      (input && input->access->isKeyed && !space.hasNibbleWrite()))
     return analyses;
 
   std::vector<Chain> writeStrips = listStrips(space, space.getLead());

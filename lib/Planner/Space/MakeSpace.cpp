@@ -126,7 +126,7 @@ std::vector<IndexExpr> atPoint(std::vector<IndexExpr> exprs,
 }
 
 Keys atPoint(const Keys &keys, std::span<const IndexExpr> point) {
-  return {keys.dims, atPoint(keys.sources, point)};
+  return {keys.dims, atPoint(keys.sources, point), keys.areData};
 }
 
 Access placeRead(const Read &read, std::span<const IndexExpr> point,
@@ -243,11 +243,12 @@ Result<Space> makeSpace(const Problem &problem) {
 
   Space space{.lead = lead.value_or(0),
               .reduction = problem.reduction,
+              .typicalSymbols = problem.typicalSymbols,
               .isCostly = problem.isCostly};
   std::vector<IndexExpr> point = addAxes(space, problem, digits);
   if (!lead)
     space.order = makeAccess(leading, point);
-  space.chooseNominalSymbol(Space::largeElements);
+  space.chooseNominalSymbol(Problem::largePoints);
   VariableSet paddedDims = getPaddedDims(leading);
   for (int dim = 0; dim < domain.getRank(); ++dim)
     if ((paddedDims & setOf(dim)) != 0)

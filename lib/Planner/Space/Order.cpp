@@ -39,7 +39,12 @@ void appendAxes(const Space &space, const Digit &digit,
       [](const Term &term) { return term.atom->variables != 0; });
   auto getStep = [&](const Term &term) {
     return std::abs(term.coefficient) *
-           (term.atom->kind == Atom::Kind::Product ? space.nominalSymbol : 1);
+           (term.atom->kind == Atom::Kind::Product
+                ? std::max<int64_t>(space.estimate(substitute(
+                                        IndexExpr({1, term.atom}),
+                                        axisVariables, [](int) { return 1; })),
+                                    2)
+                : 1);
   };
   std::ranges::sort(terms, {}, [&](const Term &term) {
     return std::pair(getStep(term),
@@ -58,9 +63,23 @@ void appendAxes(const Space &space, const Digit &digit,
   }
 }
 
+/// The axes that choose a key take the place of its digit, since they move
+/// through the same memory.
+std::vector<Digit> listDigits(const Space &space, const Access &access) {
+  std::vector<Digit> digits = access.digits;
+  if (access.keyedDigits.empty())
+    return digits;
+  auto place = digits.begin() + space.countDigitsWithinKeys(access);
+  for (int axis :
+       sortAxes(access.getKeyAxes() & ~access.variables(), *space.order))
+    place = digits.insert(place, {space.getVariable(axis)}) + 1;
+  return digits;
+}
+
 std::vector<int> sortByGuide(const Space &space, const Access *guide) {
   std::vector<int> order;
-  for (const Digit &digit : guide ? guide->digits : std::vector<Digit>())
+  for (const Digit &digit :
+       guide ? listDigits(space, *guide) : std::vector<Digit>())
     appendAxes(space, digit, order);
   for (int axis : space.listAxes())
     if (std::ranges::count(order, axis) == 0)

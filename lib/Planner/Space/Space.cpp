@@ -19,6 +19,10 @@ std::vector<Pointer> listAccesses(SpaceType &space) {
   return all;
 }
 
+double estimateCount(const Space &space, const IndexExpr &extent) {
+  return static_cast<double>(std::max<int64_t>(space.estimate(extent), 1));
+}
+
 /// The position of the digit that is `inner`, if `outer` follows it in memory.
 std::optional<size_t> findAdjacentDigits(const Space &space,
                                          const Access &access, int outer,
@@ -78,11 +82,11 @@ void Space::chooseNominalSymbol(int64_t elements) {
   auto countElements = [&] {
     double count = 1;
     for (const Axis &axis : axes)
-      count *= static_cast<double>(std::max<int64_t>(estimate(axis.extent), 1));
+      count *= estimateCount(*this, axis.extent);
     return count;
   };
   nominalSymbol = 2;
-  while (nominalSymbol < elements &&
+  while (typicalSymbols.empty() && nominalSymbol < elements &&
          countElements() < static_cast<double>(elements))
     nominalSymbol += nominalSymbol / 2;
 }
@@ -93,25 +97,35 @@ int64_t Space::estimate(const IndexExpr &expr) const {
       atom && atom->kind == Atom::Kind::Min && atom->rhs.isConstant())
     return atom->rhs.constant();
   return evaluate(expr, [&](const Atom &leaf) {
-    return leaf.kind == Atom::Kind::Symbol ? nominalSymbol : 0;
+    return leaf.kind == Atom::Kind::Symbol ? estimateSymbol(leaf.id) : 0;
   });
 }
 
-double Space::estimateElements(const Access &access) const {
-  auto getCount = [&](const IndexExpr &extent) {
-    return static_cast<double>(std::max<int64_t>(estimate(extent), 1));
-  };
+double Space::estimateHeld(const Access &access) const {
   double held = 1;
-  for (const Digit &digit : access.digits)
-    held *= getCount(digit.extent);
-  for (const Digit &digit : access.keyedDigits)
-    held *= getCount(digit.extent);
+  for (const auto *digits : {&access.digits, &access.keyedDigits})
+    for (const Digit &digit : *digits)
+      held *= estimateCount(*this, digit.extent);
+  return held;
+}
+
+double Space::estimateElements(const Access &access) const {
   VariableSet used = access.variables() | access.getKeyAxes();
   double visited = 1;
   for (int axis = 0; axis < getAxisCount(); ++axis)
     if ((used & setOf(axis)) != 0)
-      visited *= getCount(axes[axis].extent);
-  return std::min(held, visited);
+      visited *= estimateCount(*this, axes[axis].extent);
+  return std::min(estimateHeld(access), visited);
+}
+
+int64_t Space::countDigitsWithinKeys(const Access &access) const {
+  int64_t stride = 0;
+  for (const Digit &keyed : access.keyedDigits)
+    stride = std::max(stride, estimate(keyed.stride));
+  auto isOuter = [&](const Digit &digit) {
+    return estimate(digit.stride) > stride;
+  };
+  return std::ranges::find_if(access.digits, isOuter) - access.digits.begin();
 }
 
 bool Space::isLarge(const Access &input) const {

@@ -48,12 +48,10 @@ struct Space {
   /// The value that every symbol is taken to have when the tile is chosen.
   /// Estimates at this value are called nominal.
   int64_t nominalSymbol = 1;
+  /// As in `Problem`. They take its place.
+  std::vector<int64_t> typicalSymbols;
   bool mayStage = true;
   bool isCostly = false;
-
-  /// A problem with run-time sizes is planned for this many elements, since
-  /// tiles matter most to large problems.
-  static constexpr int64_t largeElements = 1 << 26;
 
   const Access &getLead() const { return order ? *order : writes[lead]; }
   IndexExpr getVariable(int axis) const {
@@ -70,9 +68,16 @@ struct Space {
 
   /// Sets `nominalSymbol` so that the space has about `elements` points.
   void chooseNominalSymbol(int64_t elements);
+  int64_t estimateSymbol(int id) const {
+    return typicalSymbols.empty() ? nominalSymbol : typicalSymbols[id];
+  }
   /// The value of `expr` with nominal symbols and all variables 0.
   int64_t estimate(const IndexExpr &expr) const;
+  /// The elements that a tensor has, and those of them that are touched.
+  double estimateHeld(const Access &access) const;
   double estimateElements(const Access &access) const;
+  /// How many digits of `access` lie within its outermost keyed one.
+  int64_t countDigitsWithinKeys(const Access &access) const;
   /// Whether `input` has so little reuse that its memory order matters.
   bool isLarge(const Access &input) const;
 

@@ -163,7 +163,7 @@ std::vector<Variant> assumeShortAxes(const Space &space) {
     for (const IndexExpr &extent : extents) {
       Variant variant{space, isAtMost(extent, bound)};
       replace(variant, extent.terms().front().atom, minimum(extent, bound));
-      variant.space.chooseNominalSymbol(Space::largeElements);
+      variant.space.chooseNominalSymbol(Problem::largePoints);
       if (!hasVanishedDigit(variant.space))
         variants.push_back(std::move(variant));
     }
@@ -199,7 +199,7 @@ std::vector<Variant> assumeShortRows(const Variant &base,
       continue;
     Variant variant{space, base.guard * isAtMost(size, most)};
     replace(variant, atom, minimum(size, most));
-    variant.space.chooseNominalSymbol(Space::largeElements);
+    variant.space.chooseNominalSymbol(Problem::largePoints);
     if (!hasVanishedDigit(variant.space))
       variants.push_back(std::move(variant));
   }
@@ -212,6 +212,7 @@ Variant assumeSmall(const Space &space) {
   for (const Axis &axis : space.axes)
     elements *= axis.extent;
   Variant variant{space, isAtMost(elements, mostElements)};
+  variant.space.typicalSymbols.clear();
   variant.space.chooseNominalSymbol(mostElements / 2);
   variant.space.mayStage = false;
   return variant;

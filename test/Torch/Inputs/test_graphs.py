@@ -146,6 +146,20 @@ class Values(Case):
         rows = [1, nan, nan, 2], [-0.0, 0, -0.0, 0], [-inf] * 4, [inf, 3, inf, 3]
         self.check(function, keys(*rows), **EXACTLY)
 
+    def test_ties_and_nan_in_long_rows(self):
+        x = normal(5, 150001).round().half()
+        x[1], x[2, [70000, 149999]], x[3, -1] = -torch.inf, torch.nan, torch.inf
+        x[2, 5], x[4] = torch.inf, x[4] * 0
+        self.check(lambda x: (x.argmax(1), x.argmin(1), x.argmax(0)), x, **EXACTLY)
+
+    def test_a_softmax_of_16_bits_rounds_nearly_as_the_true_one(self):
+        for dtype, shape in (torch.bfloat16, (64, 1000)), (torch.half, (2, 200003)):
+            x = (normal(*shape) * 12).to(dtype)
+            truth = x.double().softmax(1)
+            low, high = ((truth * (1 + side * 2**-14)).to(dtype) for side in (-1, 1))
+            actual = compiled(lambda x: x.float().softmax(1).to(x.dtype))(x)
+            self.assertTrue(((low <= actual) & (actual <= high)).all())
+
     def test_rows_that_one_work_item_holds(self):
         """The CPU's compiler may crash on a test of the id that a value depends on."""
         self.check(lambda x: F.layer_norm(x, (1,), x, x), normal(1))
@@ -244,6 +258,16 @@ class Writes(Case):
         cache, new = normal(2, 1000, 16), normal(2, 1, 16)
         report = self.check(attend, cache, new, keys(7), launches=1, left=["aten.bmm"])
         self.assertEqual(report.bytes_moved, 2 * new.nbytes + 8)
+
+    def test_a_cache_in_another_order_is_written_in_place(self):
+        def update(cache, new, position):
+            cache.index_copy_(0, position, new)
+            cache[position + 1] = -new
+            return cache.index_select(0, position).exp()
+
+        cache, new = normal(1000, 16, 8).mT, normal(1, 8, 16)
+        report = self.check(update, cache, new, keys(7))
+        self.assertLess(report.bytes_moved, 8 * new.nbytes)
 
     def test_only_the_window_of_a_write_moves(self):
         def by_slice(cache, new):

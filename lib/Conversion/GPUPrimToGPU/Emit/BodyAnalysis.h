@@ -29,6 +29,8 @@ public:
   /// The most bytes that a point carries from one phase to later ones.
   int64_t countHeldBytes() const;
 
+  /// The ops and inputs that `values` come from, short of what is per row.
+  Phase findSources(ValueRange values) const;
   /// What it takes to compute `values` at a point, and to check its assertions.
   Phase findWork(SmallVector<Value> values) const;
 
@@ -38,8 +40,6 @@ public:
 
 private:
   bool isPerRow(Operation &op) const;
-  /// The ops and inputs that `values` come from, short of what is per row.
-  Phase findSources(ValueRange values) const;
   void findPhases();
 
   mutable FusedOp fused;

@@ -105,6 +105,12 @@ LaneKeys ItemEmitter::checkKeys(KeyedOp op, ArrayRef<IndexExpr> extents,
   return checked;
 }
 
+SmallVector<Value> ItemEmitter::computeKeys(size_t input) {
+  auto gather = cast<GatherOp>(*kernel.body.getArgument(input).user_begin());
+  compute(kernel.analysis.findSources(gather->getOperands().drop_front()).ops);
+  return checkKeys(gather, kernel.plan.inputs[input].keyExtents, 0).keys;
+}
+
 bool ItemEmitter::isDoneByStage(Operation &op) const {
   const auto *element =
       llvm::find_if(op.getOpOperands(), [](OpOperand &operand) {
@@ -209,7 +215,7 @@ SmallVector<SmallVector<Value>> ItemEmitter::listTurns(ReduceOp op,
 }
 
 SmallVector<Summary> ItemEmitter::listSummaries(ReduceOp op) {
-  IndexExpr counts = getAtItem(sweep.isPoint, item) * isLive;
+  IndexExpr counts = getAtItem(sweep.joinsRow, item);
   return listTurns(op,
                    counts == 1 ? Value() : emitter.emitCondition(counts, item));
 }

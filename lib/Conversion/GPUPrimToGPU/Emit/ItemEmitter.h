@@ -28,6 +28,9 @@ public:
   Value get(Value original);
   void set(Value original, Value lanes) { values[original] = lanes; }
 
+  /// The keys of the gather from `input`. One that is out of range gives 0.
+  SmallVector<Value> computeKeys(size_t input);
+
   /// Adds the item's points to the partial results of a work-item's rows.
   SmallVector<Value> accumulate(ReduceOp op, ValueRange partials);
 

@@ -68,6 +68,7 @@ SmallVector<Value> KernelBuilder::fill(Block &block, Body body) {
   setInsertionPointToEnd(&block);
   SmallVector<Value> results = body();
   scf::YieldOp::create(*this, results);
+  keyed = {};
   return results;
 }
 

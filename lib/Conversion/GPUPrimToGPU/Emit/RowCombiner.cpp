@@ -25,25 +25,45 @@ public:
     partials = shuffleAll(std::move(partials), rows.shuffles);
     if (rows.slots == 0)
       return partials;
-    writeSlots(partials);
+    builder.emitWhen(rows.written.exists,
+                     [&] { writeSlots(rows.written, partials); });
     gpu::BarrierOp::create(builder);
-    SmallVector<Value> results = readSlots(rows.read.front(), partials);
-    for (const ::gpuprim::Rows::Slot &slot : llvm::drop_begin(rows.read))
-      results = builder.emitLoop(
-          ::gpuprim::RoundVariable, rows.readRounds, results,
-          [&](ValueRange soFar) { return addSlot(slot, soFar); });
-    return shuffleAll(std::move(results), rows.laterShuffles);
+    for (const ::gpuprim::Rows::Relay &relay : rows.relays)
+      builder.emitRarely(builder.emitCondition(relay.first.exists), {}, [&] {
+        emitRelay(relay, partials);
+        return SmallVector<Value>();
+      });
+    if (!rows.relays.empty())
+      gpu::BarrierOp::create(builder);
+    SmallVector<Value> first =
+        readSlots(rows.read.front(), partials, rows.sweep.width);
+    return shuffleAll(addSlots(ArrayRef(rows.read).drop_front(), first),
+                      rows.laterShuffles);
   }
 
 private:
-  SmallVector<Value> addSlot(const ::gpuprim::Rows::Slot &slot,
-                             ValueRange soFar) {
-    SmallVector<Value> next = combine(soFar, readSlots(slot, soFar));
-    if (slot.exists != 1)
-      for (auto [value, old] : llvm::zip_equal(next, soFar))
-        value = createOnLanes<arith::SelectOp>(
-            builder, builder.emitCondition(slot.exists), value, old);
-    return next;
+  using Slot = ::gpuprim::Rows::Slot;
+
+  void emitRelay(const ::gpuprim::Rows::Relay &relay, ValueRange partials) {
+    Slot first{relay.first.number, 1};
+    writeSlots(first, builder.emitLoop(
+                          ::gpuprim::RoundVariable, rows.relayRounds,
+                          readSlots(first, partials, 1), [&](ValueRange soFar) {
+                            return addSlots(relay.others, soFar);
+                          }));
+  }
+
+  SmallVector<Value> addSlots(ArrayRef<Slot> slots, SmallVector<Value> soFar) {
+    for (const Slot &slot : slots) {
+      SmallVector<Value> next =
+          combine(soFar, readSlots(slot, soFar, countLanes(soFar.front())));
+      if (slot.exists != 1)
+        for (auto [value, old] : llvm::zip_equal(next, soFar))
+          value = createOnLanes<arith::SelectOp>(
+              builder, builder.emitCondition(slot.exists), value, old);
+      soFar = std::move(next);
+    }
+    return soFar;
   }
 
   SmallVector<Value> combine(ValueRange own, ValueRange others) {
@@ -54,9 +74,8 @@ private:
     });
   }
 
-  Value mapLanes(function_ref<Value(int64_t)> getLane) {
-    return joinLanes(builder,
-                     llvm::map_to_vector(llvm::seq(rows.sweep.width), getLane));
+  Value mapLanes(int64_t lanes, function_ref<Value(int64_t)> getLane) {
+    return joinLanes(builder, llvm::map_to_vector(llvm::seq(lanes), getLane));
   }
 
   /// A shuffle moves 32 bits.
@@ -84,7 +103,7 @@ private:
     for (int64_t distance : distances) {
       auto shuffle = [&](Value partial) {
         Value bits = toStoredBits(builder, partial);
-        Value moved = mapLanes([&](int64_t lane) {
+        Value moved = mapLanes(rows.sweep.width, [&](int64_t lane) {
           return shuffleBits(getLane(builder, bits, lane), distance);
         });
         return fromStoredBits(builder, moved, getElementTypeOrSelf(partial));
@@ -98,40 +117,38 @@ private:
     return getElementTypeOrSelf(partial).getIntOrFloatBitWidth() / 8;
   }
 
-  IndexExpr getOffset(const ::gpuprim::Rows::Slot &slot, size_t number,
-                      Value partial, int64_t lane) const {
+  IndexExpr getOffset(const Slot &slot, size_t number, Value partial,
+                      int64_t lane) const {
     return getAtLane(slot.number, lane) * getBytes(partial) +
            rows.slotOffsets[phase][number];
   }
 
-  void writeSlots(ValueRange partials) {
-    builder.emitWhen(rows.written.exists, [&] {
-      for (auto [number, partial] : llvm::enumerate(partials)) {
-        Value bits = toStoredBits(builder, partial);
-        for (int64_t lane : llvm::seq(rows.sweep.width)) {
-          Value offset =
-              builder.emit(getOffset(rows.written, number, partial, lane));
-          StoreOp::create(builder, getLane(builder, bits, lane), kernel.slm,
-                          offset, getBytes(partial));
-        }
+  void writeSlots(const Slot &slot, ValueRange partials) {
+    for (auto [number, partial] : llvm::enumerate(partials)) {
+      Value bits = toStoredBits(builder, partial);
+      for (int64_t lane : llvm::seq(countLanes(partial))) {
+        Value offset = builder.emit(getOffset(slot, number, partial, lane));
+        StoreOp::create(builder, getLane(builder, bits, lane), kernel.slm,
+                        offset, getBytes(partial));
       }
-    });
+    }
   }
 
-  /// The values have the types of `partials`.
-  SmallVector<Value> readSlots(const ::gpuprim::Rows::Slot &slot,
-                               ValueRange partials) {
+  /// The values have the element types of `partials`.
+  SmallVector<Value> readSlots(const Slot &slot, ValueRange partials,
+                               int64_t lanes) {
     SmallVector<Value> values;
     for (Value partial : partials) {
       int64_t bytes = getBytes(partial);
-      Value bits = mapLanes([&](int64_t lane) -> Value {
+      Value bits = mapLanes(lanes, [&](int64_t lane) -> Value {
         Value offset =
             builder.emit(getOffset(slot, values.size(), partial, lane));
-        // No stage writes the value's first slot meanwhile.
+        // Nothing writes the value's last slot meanwhile.
         if (slot.exists != 1)
           offset = arith::SelectOp::create(
               builder, builder.emitCondition(slot.exists), offset,
-              builder.emit(rows.slotOffsets[phase][values.size()]));
+              builder.emit(
+                  getOffset({rows.slots - 1}, values.size(), partial, 0)));
         return LoadOp::create(builder, builder.getIntegerType(bytes * 8),
                               kernel.slm, offset, bytes);
       });

@@ -126,10 +126,13 @@ void StageEmitter::store(SmallVector<Value> chunks) {
 
 SmallVector<Value> loadStages(const KernelContext &kernel,
                               const ::gpuprim::Pass &pass,
-                              const IndexExpr &step) {
+                              const IndexExpr &step, const StageKeys &keys) {
   SmallVector<Value> chunks;
-  for (const ::gpuprim::Stage &stage : pass.stages)
+  for (const ::gpuprim::Stage &stage : pass.stages) {
+    if (stage.takesKeys)
+      kernel.builder.bindKeys(keys[stage.input]);
     chunks.append(StageEmitter(kernel, stage).load(step));
+  }
   return chunks;
 }
 
@@ -161,8 +164,10 @@ void emitDrains(const KernelContext &kernel) {
 }
 
 void storeStages(const KernelContext &kernel, const ::gpuprim::Pass &pass,
-                 ValueRange chunks) {
+                 ValueRange chunks, const StageKeys &keys) {
   for (const ::gpuprim::Stage &stage : pass.stages) {
+    if (stage.takesKeys)
+      kernel.builder.bindKeys(keys[stage.input]);
     size_t count = stage.deal.items.size();
     StageEmitter(kernel, stage).store(chunks.take_front(count));
     chunks = chunks.drop_front(count);

@@ -34,12 +34,16 @@ private:
   int64_t words;
 };
 
+/// By input, for the stages that take keys.
+using StageKeys = SmallVector<SmallVector<Value>>;
+
 /// The same for all stages of a pass, with their chunks in one list.
 SmallVector<Value> loadStages(const KernelContext &kernel,
                               const ::gpuprim::Pass &pass,
-                              const IndexExpr &step);
+                              const IndexExpr &step,
+                              const StageKeys &keys = {});
 void storeStages(const KernelContext &kernel, const ::gpuprim::Pass &pass,
-                 ValueRange chunks);
+                 ValueRange chunks, const StageKeys &keys = {});
 
 void emitDrains(const KernelContext &kernel);
 

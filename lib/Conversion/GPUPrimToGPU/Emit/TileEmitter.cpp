@@ -35,6 +35,20 @@ static void emitItems(SweepEmitter &sweep, ArrayRef<Operation *> ops,
   }
 }
 
+/// A bad key is not reported here, since the sweeps check it again.
+static StageKeys computeStageKeys(const KernelContext &kernel,
+                                  const ::gpuprim::Pass &pass) {
+  if (!pass.origin)
+    return {};
+  StageKeys keys(kernel.inputs.size());
+  SweepEmitter sweep(kernel, *pass.origin);
+  ItemEmitter origin(sweep, 0, /*isLive=*/1, {});
+  for (const ::gpuprim::Stage &stage : pass.stages)
+    if (stage.takesKeys)
+      keys[stage.input] = origin.computeKeys(stage.input);
+  return keys;
+}
+
 static void emitPass(const KernelContext &kernel, const ::gpuprim::Pass &pass) {
   KernelBuilder &builder = kernel.builder;
   SmallVector<Value> stored;
@@ -43,14 +57,15 @@ static void emitPass(const KernelContext &kernel, const ::gpuprim::Pass &pass) {
     if (store.isUsed())
       stored.push_back(value);
   SmallVector<Operation *> ops = kernel.analysis.findWork(stored).ops;
-  SmallVector<Value> chunks = loadStages(kernel, pass, 0);
+  StageKeys keys = computeStageKeys(kernel, pass);
+  SmallVector<Value> chunks = loadStages(kernel, pass, 0, keys);
   SweepEmitter main(kernel, pass.main);
   ArrayRef<IndexExpr> items = pass.main.deal.items;
   std::vector<SweepEmitter::Prefetched> prefetched;
   for (const IndexExpr &item : items)
     prefetched.push_back(main.prefetch(item));
 
-  storeStages(kernel, pass, chunks);
+  storeStages(kernel, pass, chunks, keys);
   if (!pass.stages.empty())
     gpu::BarrierOp::create(builder);
 
