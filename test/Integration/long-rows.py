@@ -125,17 +125,21 @@ def test_squares_about_the_mean_take_one_pass():
     same(program.run(x[:, :0]), np.zeros(6, np.float32))
 
 
-def test_the_sum_comes_from_the_summary_of_squares():
+def test_the_mean_comes_from_the_summary_of_squares():
     x = RANDOM.normal(5, 1, (7, 200003)).astype(np.float32)
     x[1, 777], x[2, -1], x[3, 0], x[4] = np.inf, -np.inf, np.nan, 3
     x[5, [9, 150000]] = np.inf, -np.inf
     x[6, 1] = 3e38
     with np.errstate(invalid="ignore"):
-        expected = x.astype(np.float64).sum(1)
+        expected = x.astype(np.float64).mean(1)
     terms = "0.0", SUM, "arith.divf %first, %count", "arith.mulf %d, %d"
-    program = shifted_sum((7, 200003), *terms, result="%first")
+    program = shifted_sum((7, 200003), *terms, result="%shift")
     assert program.launches == 2
     np.testing.assert_allclose(program.run(x), expected, 1e-6)
+
+    # A sum that is seen stays exact for integers.
+    x = RANDOM.choice(np.float32([-1, 1]), x.shape)
+    same(shifted_sum(x.shape, *terms, result="%first").run(x), x.sum(1))
 
 
 def test_exponentials_below_the_maximum_take_one_pass():

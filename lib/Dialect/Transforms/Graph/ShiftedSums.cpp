@@ -117,8 +117,9 @@ void summarize(FusedOp op, ShiftedSum shifted) {
   sum.getResult(0).replaceAllUsesWith(total);
   if (combinesBy<arith::MaximumFOp>(first))
     first.getResult(0).replaceAllUsesWith(summary.getResult(0));
+  // The summary's sum is inexact even for integers, so it serves only a mean.
   builder.setInsertionPointAfter(summary);
-  if (kind == kSquares)
+  if (kind == kSquares && first->hasOneUse())
     first.getResult(0).replaceAllUsesWith(
         getPlainSum(builder, summary.getResults()));
 }
