@@ -41,6 +41,15 @@ def test_ragged_sums():
         check_sums(program, dims, shape)
 
 
+def test_rows_that_take_one_chunk_more_to_divide_evenly():
+    for shape, dims in [
+        ((513, 4096), (0, 1)),
+        ((257, 2, 32768), (0, 2)),
+        ((100, 6, 32768), (1, 2)),
+    ]:
+        check_sums(reduction(shape, dims), dims, shape)
+
+
 def test_sums_of_any_length():
     lengths = [(0,), (1,), (4096,), (4097,), (512 * 4096 + 5,)]
     check_sums(reduction(["?"], (0,)), (0,), *lengths)

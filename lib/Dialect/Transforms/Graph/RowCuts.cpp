@@ -144,14 +144,17 @@ bool isLongDim(FusedOp op, const RowSplit &split, int64_t dim) {
 }
 
 /// Chunks that end with the row need no test for each point, and all take the
-/// same time. Returns `steps` unless a few chunks less will do.
-int64_t findEvenSteps(int64_t blocks, int64_t steps) {
-  int64_t wanted = llvm::divideCeilSigned(blocks, steps);
-  for (int64_t chunks = wanted; chunks > 1 && 4 * chunks >= 3 * wanted;
+/// same time. Returns `wanted` unless a count near it divides `blocks`.
+int64_t findEvenChunks(int64_t blocks, int64_t wanted) {
+  if (blocks % wanted != 0 && blocks % (wanted + 1) == 0)
+    return wanted + 1;
+  int64_t ragged =
+      llvm::divideCeilSigned(blocks, llvm::divideCeilSigned(blocks, wanted));
+  for (int64_t chunks = ragged; chunks > 1 && 4 * chunks >= 3 * ragged;
        --chunks)
     if (blocks % chunks == 0)
-      return blocks / chunks;
-  return steps;
+      return chunks;
+  return wanted;
 }
 
 } // namespace
@@ -236,10 +239,11 @@ SmallVector<Cut> cutRows(FusedOp op, const RowSplit &split,
       break;
 
     Size blocks = sizes.max(sizes.ceilDiv(domain[dim], block), 1);
-    Size steps = sizes.ceilDiv(blocks, wanted);
-    if (std::optional<int64_t> least = getConstantIntValue(steps);
-        least && shape[dim] % block == 0)
-      steps = sizes.fold(findEvenSteps(shape[dim] / block, *least));
+    Size chunks = wanted;
+    if (std::optional<int64_t> count = getConstantIntValue(wanted);
+        count && ShapedType::isStatic(shape[dim]) && shape[dim] % block == 0)
+      chunks = sizes.fold(findEvenChunks(shape[dim] / block, *count));
+    Size steps = sizes.ceilDiv(blocks, chunks);
     Cut cut{dim, sizes.ceilDiv(blocks, steps), steps, block, {}};
     if (std::optional<int64_t> known = getConstantIntValue(steps)) {
       cut.block *= *known;
@@ -254,6 +258,8 @@ SmallVector<Cut> cutRows(FusedOp op, const RowSplit &split,
     if (!inner.isDynamic && blockPoints > 0.25)
       break;
     wanted = sizes.div(wanted, cut.chunks);
+    if (isZeroInteger(wanted))
+      break;
   }
   if (!cuts.empty())
     for (int64_t dim : split.innerDims)
