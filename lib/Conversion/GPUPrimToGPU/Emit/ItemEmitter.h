@@ -42,6 +42,10 @@ public:
   void store();
   /// Reports a fault, if what has run since the last call met one.
   void reportFaults();
+  /// Takes over what `earlier` has not reported. This item has no fault yet.
+  void takeFault(ItemEmitter &earlier) {
+    fault = std::exchange(earlier.fault, {});
+  }
 
 private:
   Value read(size_t input, const LaneKeys &keys = {});

@@ -27,10 +27,13 @@ static void emitItems(SweepEmitter &sweep, ArrayRef<Operation *> ops,
         ItemEmitter emitter(sweep, items[number], /*isLive=*/1,
                             std::move(prefetched[number]));
         emitter.inherit(shared);
+        emitter.takeFault(shared);
         emitter.compute(ops);
         emitter.store();
-        emitter.reportFaults();
+        shared.takeFault(emitter);
       }
+      // A branch after each item would keep the next one's loads waiting.
+      shared.reportFaults();
     });
   }
 }
