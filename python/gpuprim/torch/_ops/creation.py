@@ -43,6 +43,11 @@ def _copy_of(op: Op, x: Value, **options: Any) -> Value:
     return _fill(op, x, options)
 
 
+@rule("prims.copy_strided")
+def _copy_strided(op: Op, x: Value, stride: Any) -> Value:
+    return convert(x, op.shape, op.dtype)
+
+
 @rule("prims.convert_element_type")
 def _convert(op: Op, x: Value, dtype: torch.dtype) -> Value:
     return convert(x, op.shape, dtype)
