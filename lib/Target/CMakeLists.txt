@@ -8,6 +8,7 @@ gpuprim_add_library(GPUPrimTarget
   Portable.cpp
   PTX/Backend.cpp
   PTX/LowerToNVVM.cpp
+  PTX/PredicatedStores.cpp
   PTX/Serialize.cpp
   SerializeKernels.cpp
   SPIRV/Arithmetic.cpp

@@ -3,6 +3,7 @@
 #include "../Serializers.h"
 #include "../WordLanes.h"
 #include "NVPTX.h"
+#include "PredicatedStores.h"
 
 #include "gpuprim/Dialect/IR/FusedOps.h"
 #include "gpuprim/Dialect/IR/KernelOps.h"
@@ -68,6 +69,8 @@ public:
     for (Operation &op : kernel.getBody().front().without_terminator())
       builder.clone(op, mapping);
     LLVM::ReturnOp::create(builder, ValueRange());
+    for (StoreOp store : findStoresAwaitingLoads(function))
+      predicate(store);
     function.walk([&](Operation *op) { lower(op); });
   }
 
@@ -165,6 +168,19 @@ private:
         /*operand_attrs=*/nullptr);
     return type == half ? move.getRes()
                         : LLVM::TruncOp::create(builder, type, move.getRes());
+  }
+
+  /// Leaves a store to SLM, and the report of a fault, in its branch.
+  void predicate(StoreOp store) {
+    auto buffer = dyn_cast<BlockArgument>(store.getMemoryMutable().get());
+    if (!buffer || buffer.getArgNumber() == info.faultWord)
+      return;
+    Operation *branch = store->getParentOp();
+    builder.setInsertionPoint(branch);
+    createPredicatedStore(builder, branch->getOperand(0),
+                          isolateNarrowValue(store.getValue()),
+                          getAddress(store));
+    branch->erase();
   }
 
   void lowerOp(StoreOp store) {

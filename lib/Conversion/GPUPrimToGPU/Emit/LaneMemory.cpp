@@ -260,7 +260,7 @@ void storePieces(KernelBuilder &builder, Value lanes, Value memory,
                  const LaneKeys &keys) {
   int64_t first = 0;
   for (const Pieces::Piece &piece : pieces.pieces) {
-    auto store = [&] {
+    builder.emitWhen(getAtItem(piece.condition, item), [&] {
       keys.bind(builder, first);
       Value offset = builder.emit(getAtItem(piece.byteOffset, item));
       Value value = pickLanes(builder, lanes, pieces.width,
@@ -270,16 +270,16 @@ void storePieces(KernelBuilder &builder, Value lanes, Value memory,
       else if (pieces.laneBits < 8)
         value = mergeNibble(builder, value, emitBitInByte(builder, piece, item),
                             memory, offset);
-      StoreOp::create(builder,
-                      castBits(builder, value, getMemoryType(builder, pieces)),
-                      memory, offset, pieces.alignment);
-      return SmallVector<Value>();
-    };
-    builder.emitIf(getAtItem(piece.condition, item), [&] {
-      return keys.isValid
-                 ? builder.emitRarely(getLane(builder, keys.isValid, first), {},
-                                      store)
-                 : store();
+      value = castBits(builder, value, getMemoryType(builder, pieces));
+      auto store = [&] {
+        StoreOp::create(builder, value, memory, offset, pieces.alignment);
+        return SmallVector<Value>();
+      };
+      // Alone in its branch, the store can take a predicate instead.
+      if (keys.isValid)
+        builder.emitRarely(getLane(builder, keys.isValid, first), {}, store);
+      else
+        store();
     });
     first += pieces.width;
   }
