@@ -24,6 +24,7 @@ gpuprim_add_library(GPUPrimTransforms
   Graph/HostMemory.cpp
   Graph/InlineProducers.cpp
   Graph/InlineTables.cpp
+  Graph/InvertScatters.cpp
   Graph/JoinReductions.cpp
   Graph/KeepLayouts.cpp
   Graph/LowerInsertions.cpp

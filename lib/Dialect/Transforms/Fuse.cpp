@@ -71,6 +71,7 @@ struct FusePass : impl::FuseBase<FusePass> {
           return failure();
       } else if (step == "inline-producers") {
         reasons = inlineProducers(block, maxBuffers);
+        invertScatters(block, reasons);
         inlineTables(block, maxBuffers, reasons);
         joinReductions(block, maxBuffers, reasons);
       } else if (step == "choose-layouts") {

@@ -269,6 +269,26 @@ class Writes(Case):
         report = self.check(update, cache, new, keys(7))
         self.assertLess(report.bytes_moved, 8 * new.nbytes)
 
+    def test_columns_are_shuffled_through_their_sources(self):
+        def by_index(table, new, order):
+            table[:, order - 600] = new.relu()
+
+        def by_scatter(table, new, order):
+            table.scatter_(1, order.expand_as(new), new)
+
+        def from_itself(table, new, order):
+            table.index_copy_(1, order, table + new)
+
+        order = torch.randperm(600, device=DEVICE)
+        for function in (by_index, by_scatter, from_itself):
+            table, new = normal(3500, 600), normal(3500, 600)
+            report = self.check(function, table, new, order, **EXACTLY)
+            self.assertGreaterEqual(report.launches, 3)
+
+    def test_channels_are_filled_with_channels_last(self):
+        x = normal(2, 5, 3, 4).contiguous(memory_format=torch.channels_last)
+        self.check(lambda x, at: x.index_fill(1, at, 7), x, keys(3, 0), **EXACTLY)
+
     def test_only_the_window_of_a_write_moves(self):
         def by_slice(cache, new):
             cache[:, 5:6] = new

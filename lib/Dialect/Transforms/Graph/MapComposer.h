@@ -89,6 +89,9 @@ public:
   BodyEmitter(Location loc, const MapComposer &composer)
       : builder(loc), composer(composer) {}
 
+  /// For an op that stores something other than what the copies yield.
+  FusedBuilder &getBuilder() { return builder; }
+
   /// Has `gather` compute its element with `table`, a copy at the gather's map.
   void computeTable(Operation *gather, BodyCopy table) {
     tables.try_emplace(gather, std::move(table));

@@ -61,6 +61,10 @@ inline void passReasonOn(StoreReasons &reasons, Operation *old, Operation *op) {
 /// Computes tensors in the ops that read them, where that is cheaper.
 StoreReasons inlineProducers(Block &block, size_t maxBuffers);
 
+/// Has each large scatter that shuffles many rows alike gather its values, and
+/// store them in order.
+void invertScatters(Block &block, StoreReasons &reasons);
+
 /// Computes the elements of a table in the op that gathers them, where the keys
 /// can be passed on to the table's inputs.
 void inlineTables(Block &block, size_t maxBuffers, StoreReasons &reasons);
