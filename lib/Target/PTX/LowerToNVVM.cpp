@@ -281,7 +281,7 @@ private:
     if (!getElementTypeOrSelf(copy).isF32())
       return;
     Type words = withElementType(copy.getType(), builder.getI32Type());
-    auto keep = [&](Value number, APInt mask) -> Value {
+    auto keep = [&](Value number, const APInt &mask) -> Value {
       return arith::AndIOp::create(
           builder, arith::BitcastOp::create(builder, words, number),
           createScalarOrSplatConstant(builder, copy.getLoc(), words, mask));
