@@ -106,4 +106,18 @@ def test_a_bad_key_is_reported_unless_there_are_no_rows():
     assert f.run(x[:, :0], keys, mask, table[:, :0])[0].size == 0
 
 
+def test_without_rows_no_key_is_read():
+    x, keys = integers((5, 300), np.float32), RANDOM.permutation(300)
+    f = Function()
+    read, domain = f.argument(x, [0])
+    ins = [(read, [0, 1]), (f.argument(np.tile(keys, (5, 1)), [0])[0], ["0", 1])]
+    body = """^bb0(%x: f32, %key: i64):
+      %stored = gpuprim.scatter %x[%key] dims [1] : tensor<*xf32>
+      gpuprim.yield %stored : tensor<*xf32>"""
+    f.fused(domain, ins, [(f.argument(np.zeros_like(x), [0])[0], [0, []])], body)
+    same(f.compile().run()[0], x[:, np.argsort(keys)])
+    assert "scattered to the workspace" in f.explanation
+    assert f.run(*(each[:0] for each in f.data))[0].size == 0
+
+
 main(globals())

@@ -170,10 +170,14 @@ private:
                         : LLVM::TruncOp::create(builder, type, move.getRes());
   }
 
-  /// Leaves a store to SLM, and the report of a fault, in its branch.
-  void predicate(StoreOp store) {
+  bool failsAssertion(StoreOp store) const {
     auto buffer = dyn_cast<BlockArgument>(store.getMemoryMutable().get());
-    if (!buffer || buffer.getArgNumber() == info.faultWord)
+    return buffer && failAssertion && buffer.getArgNumber() == info.faultWord;
+  }
+
+  void predicate(StoreOp store) {
+    bool isGlobal = isa<BlockArgument>(store.getMemoryMutable().get());
+    if (!isGlobal || failsAssertion(store))
       return;
     Operation *branch = store->getParentOp();
     builder.setInsertionPoint(branch);
@@ -186,8 +190,7 @@ private:
   void lowerOp(StoreOp store) {
     LLVM::StoreOp::create(builder, isolateNarrowValue(store.getValue()),
                           getAddress(store), store.getAlignment());
-    auto buffer = dyn_cast<BlockArgument>(store.getMemoryMutable().get());
-    if (buffer && buffer.getArgNumber() == info.faultWord && failAssertion)
+    if (failsAssertion(store))
       callAssertFail();
     store.erase();
   }

@@ -48,14 +48,21 @@ bool splitsSectors(RankedTensorType table, int64_t keyed) {
 
 /// A new op's body, which starts as a copy of the scattering op's.
 struct Part {
-  /// `position` leads from the new op's `domain` to that of `op`.
+  /// `position` leads from the new op's `domain` to that of `op`. Nothing is
+  /// read or checked if one of `leftOut`, the extents that it lacks, is 0.
   Part(FusedOp op, ArrayRef<Size> domain, AffineMap position,
-       const SizeTable &shapes)
+       const SizeTable &shapes, ValueRange leftOut = {})
       : composer(RankedTensorType::get(decomposeMixedValues(domain).first,
                                        IndexType::get(op.getContext())),
                  domain, {}, shapes),
         emitter(op.getLoc(), composer) {
-    BodyCopy copy = composer.copy(op, position);
+    auto lasts = llvm::map_to_vector(leftOut, [&](Value extent) {
+      return composer.getSizeExpr(extent) - 1;
+    });
+    if (!lasts.empty())
+      hasPoints = getIndexSet(position.getNumDims(), lasts,
+                              SmallVector<bool>(lasts.size(), false));
+    BodyCopy copy = composer.copy(op, position, hasPoints);
     SmallVector<Value> elements(copy.inputs.size());
     scatter = emitter.emit(copy, elements)[0].getDefiningOp<ScatterOp>();
     emitter.getBuilder().setLoc(op.getLoc());
@@ -63,6 +70,8 @@ struct Part {
 
   MapComposer composer;
   BodyEmitter emitter;
+  /// Null if that always holds.
+  IntegerSet hasPoints;
   /// It goes, with all else of the copy that the new op does not store.
   ScatterOp scatter;
 };
@@ -173,19 +182,19 @@ Value Inversion::findSources(const SizeTable &shapes) const {
   Value none = filler.getConstant(outside.getI32IntegerAttr(-1));
   Value unset = filler.finish(op, empty, none).getResult(0);
 
+  SmallVector<Value> leftOut;
+  for (auto [dim, extent] : llvm::enumerate(domain))
+    if (isa<Value>(extent) &&
+        !llvm::is_contained(keyDims, static_cast<int64_t>(dim)))
+      leftOut.push_back(cast<Value>(extent));
   Part part(op, iteration.domain, getIndexMap(rank, position, op.getContext()),
-            shapes);
+            shapes, leftOut);
   ScatterOp old = part.scatter;
   FusedBuilder &body = part.emitter.getBuilder();
-  SmallVector<Value> symbols(part.composer.getSymbols());
-  // Without rows there are no points, and so no keys to check.
   Value mask = old.getMask();
-  for (Value extent : op.getExtents()) {
-    AffineExpr size = body.getAffineSymbolExpr(rank + symbols.size());
-    symbols.push_back(extent);
-    Value hasRows = body.getIndexing(IntegerSetAttr::get(
-        getIndexSet(rank, size - 1, /*areEqualities=*/false)));
-    mask = mask ? arith::AndIOp::create(body, mask, hasRows) : hasRows;
+  if (part.hasPoints) {
+    Value hasPoints = body.getIndexing(IntegerSetAttr::get(part.hasPoints));
+    mask = mask ? arith::AndIOp::create(body, mask, hasPoints) : hasPoints;
   }
   Value source =
       arith::TruncIOp::create(body, word,
@@ -194,7 +203,8 @@ Value Inversion::findSources(const SizeTable &shapes) const {
   Value stored = ScatterOp::create(
       body, old.getLoc(), UnrankedTensorType::get(word), source, old.getKeys(),
       mask, body.getDenseI64ArrayAttr(keyed), old.getOriginAttr());
-  return body.finish(op, unset, stored, symbols, iteration).getResult(0);
+  return body.finish(op, unset, stored, part.composer.getSymbols(), iteration)
+      .getResult(0);
 }
 
 /// Gathers from a tensor of what each point stores, which `inlineTables` mostly

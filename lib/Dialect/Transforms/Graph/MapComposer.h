@@ -52,8 +52,10 @@ public:
   /// The values of the symbols that follow the root's extents.
   ArrayRef<Value> getSymbols() const { return symbols; }
 
-private:
+  /// A constant, an extent of the root's, or a new symbol.
   AffineExpr getSizeExpr(OpFoldResult size);
+
+private:
   SmallVector<AffineExpr> substitute(ArrayRef<AffineExpr> exprs,
                                      const BodyCopy &copy);
   AffineExpr getExtentExpr(int64_t dim) const;
