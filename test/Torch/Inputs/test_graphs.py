@@ -285,9 +285,12 @@ class Writes(Case):
             report = self.check(function, table, new, order, **EXACTLY)
             self.assertGreaterEqual(report.launches, 3)
 
-    def test_channels_are_filled_with_channels_last(self):
-        x = normal(2, 5, 3, 4).contiguous(memory_format=torch.channels_last)
-        self.check(lambda x, at: x.index_fill(1, at, 7), x, keys(3, 0), **EXACTLY)
+    def test_a_copy_with_strides_of_its_own(self):
+        # `index_fill` ends in one, unless its input is contiguous.
+        def restride(x):
+            return torch.ops.prims.copy_strided(x + 1, (60, 1, 20, 5))
+
+        self.check(restride, normal(2, 5, 3, 4), launches=1, **EXACTLY)
 
     def test_only_the_window_of_a_write_moves(self):
         def by_slice(cache, new):
